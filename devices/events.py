@@ -1,0 +1,92 @@
+"""The values that flow from every source and reader into the engine.
+
+Times are Unix seconds on one clock that never steps back.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Bools = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+
+class Kind(StrEnum):
+    """What a stream measures, and in which unit."""
+
+    PULSE = "pulse"
+    """An optical pulse wave of any scale."""
+    BEATS = "beats_s"
+    """Beat-to-beat intervals, each stamped at the beat that ends it."""
+    EDA = "eda_us"
+    EDA_CHANGE = "eda_change_counts"
+    """The change in skin conductance since the previous sample, in converter counts. It has no level."""
+    TEMPERATURE = "temperature_c"
+    ACCELERATION = "acceleration_g"
+
+    @property
+    def channels(self) -> int:
+        return 3 if self is Kind.ACCELERATION else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    kind: Kind
+    rate_hz: float
+    """0 for an irregular stream."""
+    device: str
+    """The make, as a model's card names the ones that it was tested on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """At least one sample: `times` (n,), ascending, and `values` (n, channels). NaN is an unreadable sample."""
+
+    stream: Stream
+    times: Floats
+    values: Floats
+
+    @classmethod
+    def regular(cls, stream: Stream, start: float, values: Floats) -> "Chunk":
+        """Samples at the stream's own rate, the first of them at `start`."""
+        return cls(stream, start + np.arange(len(values)) / stream.rate_hz, values.reshape(len(values), -1))
+
+    @property
+    def time(self) -> float:
+        return float(self.times[0])
+
+    def between(self, start: float, end: float) -> "Chunk | None":
+        """The samples from `start` up to, but without, `end`."""
+        first, last = self.times.searchsorted((start, end))
+        return Chunk(self.stream, self.times[first:last], self.values[first:last]) if last > first else None
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Something that happened at one moment, such as a press of the band's button."""
+
+    time: float
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class SetBaseline:
+    """The person rests between these two moments, in seconds since the first sample."""
+
+    from_s: float
+    to_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """Estimates are due for `times` (n,): one moment when live, a block of them in replay."""
+
+    times: Floats
+    origin: float | None
+    """The time of the recording's first sample, or None while there has been none."""
+
+
+Event = Chunk | Mark | SetBaseline | Tick

@@ -1,0 +1,1 @@
+"""The running product: profiles, the live loop, outputs and the command line."""

@@ -1,0 +1,1 @@
+"""From recordings to models and figures: datasets, training, export and evaluation."""

@@ -1,0 +1,56 @@
+"""What every dataset loader returns."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..devices.events import Chunk, Floats, Ints
+
+CLASSES = ("calm", "stress", "amusement", "exercise")
+MAIN_WINDOW_S = 60.0
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of one condition, in seconds since the recording's first sample."""
+
+    start_s: float
+    end_s: float
+    label: str
+    """One of CLASSES."""
+    scored: bool = True
+    """False for a condition that is trained on but lies outside the dataset's published task."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    dataset: str
+    person: str
+    """Unique across datasets, and the same for all of a person's recordings."""
+    name: str
+    chunks: tuple[Chunk, ...]
+    """In the order in which they start."""
+    spans: tuple[Span, ...]
+
+    @property
+    def origin(self) -> float:
+        return self.chunks[0].time
+
+    @property
+    def duration_s(self) -> float:
+        return max(float(chunk.times[-1]) for chunk in self.chunks) - self.origin
+
+    def fingerprint(self) -> str:
+        """Tells this recording from others, under whatever name or file format it comes back."""
+        first = min(self.chunks, key=lambda chunk: chunk.stream.kind)
+        return hashlib.sha256(first.values[:4096].astype(np.float32).tobytes()).hexdigest()[:16]
+
+    def labels(self, elapsed_s: Floats, window_s: float = MAIN_WINDOW_S, scored_only: bool = False) -> Ints:
+        """The class of each window that ends at `elapsed_s` and lies wholly inside one span; -1 for the others."""
+        labels = np.full(len(elapsed_s), -1)
+        for span in self.spans:
+            if span.scored or not scored_only:
+                inside = (np.maximum(elapsed_s - window_s, min(0.0, span.start_s)) >= span.start_s) & (elapsed_s <= span.end_s)
+                labels[inside] = CLASSES.index(span.label)
+        return labels
