@@ -1,7 +1,71 @@
-from dataclasses import dataclass
-@dataclass(frozen=True)
-class Source:
+"""What a model file says about itself."""
+
+from pydantic import BaseModel, ConfigDict
+
+FORMAT = 1
+FORMAT_KEY, HEADER_KEY = "wer_monitor.format", "wer_monitor.header"
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Source(_Record):
     name: str
     credit: str
     terms: str
     commercial: bool
+    people: int = 0
+
+
+class Score(_Record):
+    """One figure on people whom the model never saw."""
+
+    dataset: str
+    condition: str
+    metric: str
+    value: float
+    interval: tuple[float, float]
+    """95%, by resampling people."""
+    chance: float | None
+    logistic: float | None
+    """Logistic regression on the same features."""
+    coverage: float
+    """The share of windows that got an estimate."""
+    people: int
+
+
+class Skill(_Record):
+    """How well the model did with these sensors: 0 at chance and 1 when perfect, for each axis that beat chance."""
+
+    sensors: list[str]
+    axes: dict[str, float]
+
+
+class Card(_Record):
+    caveat: str
+    limits: list[str] = []
+    terms: str
+    sources: list[Source] = []
+    devices: list[str] = []
+    """The makes that it was scored on."""
+    method: str = ""
+    scores: list[Score] = []
+    skills: list[Skill] = []
+    fingerprints: list[str] = []
+    """Of the recordings that it was trained on."""
+
+
+class Example(_Record):
+    """Features (None where masked) and the class probabilities that the trained network gave for them."""
+
+    features: list[float | None]
+    classes: list[float]
+
+
+class Header(_Record):
+    modality: str
+    features: list[str]
+    classes: list[str]
+    card: Card
+    examples: list[Example]

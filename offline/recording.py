@@ -8,6 +8,8 @@ import numpy as np
 from ..devices.events import Chunk, Floats, Ints
 
 CLASSES = ("calm", "stress", "amusement", "exercise")
+AXES = {"arousal": {"stress": 1, "calm": 0}, "valence": {"stress": 0, "calm": 1, "amusement": 1}}
+"""Which classes are high and low on each axis. The others leave it unlabelled."""
 MAIN_WINDOW_S = 60.0
 
 
@@ -46,11 +48,15 @@ class Recording:
         first = min(self.chunks, key=lambda chunk: chunk.stream.kind)
         return hashlib.sha256(first.values[:4096].astype(np.float32).tobytes()).hexdigest()[:16]
 
-    def labels(self, elapsed_s: Floats, window_s: float = MAIN_WINDOW_S, scored_only: bool = False) -> Ints:
-        """The class of each window that ends at `elapsed_s` and lies wholly inside one span; -1 for the others."""
+    def labels(self, elapsed_s: Floats, scored_only: bool = False) -> Ints:
+        """The class of each window that ends at `elapsed_s` and lies wholly inside one span; -1 for the others.
+
+        The partly filled windows of the first minute are trained on, but not scored.
+        """
         labels = np.full(len(elapsed_s), -1)
+        start_s = elapsed_s - MAIN_WINDOW_S
+        start_s = np.where(start_s >= 0, start_s, np.nan if scored_only else 0.0)
         for span in self.spans:
             if span.scored or not scored_only:
-                inside = (np.maximum(elapsed_s - window_s, min(0.0, span.start_s)) >= span.start_s) & (elapsed_s <= span.end_s)
-                labels[inside] = CLASSES.index(span.label)
+                labels[(start_s >= span.start_s) & (elapsed_s <= span.end_s)] = CLASSES.index(span.label)
         return labels

@@ -1,0 +1,87 @@
+"""The subgraph GCN of Ziogas et al. (ICASSP 2025), for training. The monitor runs its ONNX export instead.
+
+It departs from the paper so that it can run live: a new window takes edges from the subgraph and gives none back, and
+subgraph nodes carry their label as an input. Each layer also has a weight for the node itself, since a window's own
+features would otherwise be a quarter of what it sees.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import GCNConv
+
+NEAREST, FARTHEST = 2, 1
+LAYERS, HIDDEN = 3, 96
+
+
+@dataclass(frozen=True)
+class Graph:
+    nodes: Tensor
+    """Features, then a one-hot label that is all zero where none is known: (nodes, features + classes)."""
+    edges: Tensor
+    """Source and target: (2, edges)."""
+    signs: Tensor
+    """+1 between near nodes and -1 between far ones: (edges,)."""
+
+
+def similarity(queries: Tensor, references: Tensor) -> Tensor:
+    """Cosine similarity, in float64 so that near ties fall the same way everywhere: (queries, references)."""
+    return nn.functional.normalize(queries.double()) @ nn.functional.normalize(references.double()).T
+
+
+def signed_adjacency(features: Tensor, labels: Tensor) -> Tensor:
+    """Section II-A of the paper, as a symmetric matrix of -1, 0 and 1. `labels` is -1 for an unlabelled node.
+
+    A labelled node links to its nearest of the same label and its farthest labelled one, an unlabelled node to any.
+    """
+    alike = similarity(features, features)
+    free = (labels < 0)[:, None]
+    others = ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+    adjacency = torch.zeros_like(alike, dtype=features.dtype)
+    for sign, count, allowed in ((-1, FARTHEST, labels[None] >= 0), (1, NEAREST, labels[None] == labels[:, None])):
+        best, partners = (sign * alike).masked_fill(~((free | allowed) & others), -torch.inf).topk(count)
+        linked = torch.zeros_like(others).scatter(1, partners, best.isfinite())
+        adjacency[linked | linked.T] = sign
+    return adjacency
+
+
+def subgraph(nodes: Tensor, adjacency: Tensor) -> Graph:
+    edges = adjacency.nonzero().T
+    return Graph(nodes, edges, adjacency[edges[0], edges[1]])
+
+
+def attach(graph: Graph, features: Tensor) -> Graph:
+    """Append windows without labels, each with edges from its nearest and farthest nodes of `graph`."""
+    count, width = features.shape
+    alike = similarity(features, graph.nodes[:, :width])
+    sources = torch.cat((alike.topk(NEAREST).indices, alike.topk(FARTHEST, largest=False).indices), 1)
+    targets = (len(graph.nodes) + torch.arange(count, device=features.device)).repeat_interleave(NEAREST + FARTHEST)
+    signs = features.new_tensor([1.0] * NEAREST + [-1.0] * FARTHEST).repeat(count)
+    return Graph(
+        torch.cat((graph.nodes, nn.functional.pad(features, (0, graph.nodes.shape[1] - width)))),
+        torch.cat((graph.edges, torch.stack((sources.flatten(), targets))), 1),
+        torch.cat((graph.signs, signs)),
+    )
+
+
+class SubgraphGCN(nn.Module):
+    def __init__(self, inputs: int, outputs: int, dropout: float) -> None:
+        super().__init__()
+        widths = [inputs] + [HIDDEN] * (LAYERS - 1)
+        self.convolutions = nn.ModuleList(GCNConv(width, HIDDEN, normalize=False) for width in widths)
+        self.roots = nn.ModuleList(nn.Linear(width, HIDDEN, bias=False) for width in widths)
+        self.head = nn.Linear(HIDDEN, outputs)
+        self.projector = nn.Linear(HIDDEN, HIDDEN)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, graph: Graph) -> Tensor:
+        """Each node's embedding: (nodes, HIDDEN). Degrees count edges of either sign, or they could be negative."""
+        loops = torch.arange(len(graph.nodes), device=graph.nodes.device)
+        edges = torch.cat((graph.edges, loops.expand(2, -1)), 1)
+        scale = torch.bincount(edges[1]).to(graph.nodes.dtype).rsqrt()
+        weights = torch.cat((graph.signs, torch.ones_like(scale))) * scale[edges[0]] * scale[edges[1]]
+        hidden = graph.nodes
+        for convolution, root in zip(self.convolutions, self.roots, strict=True):
+            hidden = self.dropout(torch.tanh(convolution(hidden, edges, weights) + root(hidden)))
+        return hidden

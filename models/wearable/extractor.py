@@ -1,0 +1,31 @@
+"""One person's wearable features."""
+
+import numpy as np
+
+from ...devices.events import Chunk
+from ..features import Features
+from . import quality, windows
+from .sums import MAX_SPAN_S, Sums
+
+_MASKS = {sensors: np.where(flags[windows.SENSOR_OF], 1.0, np.nan) for sensors, flags in quality.FLAGS.items()}
+
+
+class Extractor:
+    """Features change once a second, and those at a second use no sample from after it."""
+
+    def __init__(self) -> None:
+        self._sums = Sums()
+
+    def push(self, chunk: Chunk) -> None:
+        self._sums.push(chunk)
+
+    def at(self, origin: float, seconds: range) -> Features:
+        """The features `windows.NAMES` at these seconds after `origin`. Calls must move forward in time."""
+        per_call = MAX_SPAN_S // seconds.step
+        with np.errstate(all="ignore"):
+            parts = [self._sums.totals(origin, seconds[at : at + per_call]) for at in range(0, len(seconds), per_call)]
+            totals = np.concatenate(parts) if len(parts) > 1 else parts[0]
+            values = windows.describe(totals)
+        signals = quality.assess(totals)
+        values *= [_MASKS[signal.sensors] for signal in signals]
+        return Features(np.array(seconds, dtype=float), windows.NAMES, values, signals)

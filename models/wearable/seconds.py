@@ -1,0 +1,62 @@
+"""Cuts a stream into whole seconds, so that nothing downstream depends on how its samples were delivered."""
+
+import math
+
+import numpy as np
+
+from ...devices.events import Bools, Chunk, Floats, Stream
+from ...devices.ring import RingBuffer
+
+BUFFER_S = 400
+_JITTER_S = 0.08
+
+
+class Seconds:
+    """A stream's unread samples. Second n ends `lag_s` before n seconds have passed since the origin."""
+
+    def __init__(self, stream: Stream, rate_hz: int, lag_s: float) -> None:
+        self.ring = RingBuffer(int(BUFFER_S * max(stream.rate_hz, 4)), stream.kind.channels)
+        self.done = 0
+        """The last second that has been taken."""
+        self._rate_hz = rate_hz
+        self._latest = -math.inf
+        stream_hz = stream.rate_hz or rate_hz
+        # Looking half a period ahead makes "the last sample before" the nearest one.
+        self._shift_s = min(0.5 / stream_hz, lag_s / 2) - lag_s
+        self._hold_s = max(1.6 / stream_hz, _JITTER_S)
+
+    def push(self, chunk: Chunk) -> None:
+        """Samples that are no later than the ones before them are repeats, and are left out."""
+        times, values = chunk.times, chunk.values
+        if times[0] <= self._latest:
+            first = times.searchsorted(self._latest, "right")
+            times, values = times[first:], values[first:]
+        if len(times):
+            self._latest = float(times[-1])
+            self.ring.push(times, values)
+
+    def take(self, origin: float, earliest: int, last: int) -> tuple[Floats, list[bool]] | None:
+        """The seconds up to `last` that have arrived: samples (seconds, rate, channels), and which seconds are whole.
+
+        A second with a gap in it is all NaN. One that has not arrived yet stays for a later call.
+        """
+        if not len(self.ring):
+            return None
+        base, rate = origin + self._shift_s, self._rate_hz
+        last = min(last, math.floor(self._latest + self._hold_s - base + 1 / rate))
+        first = max(self.done, earliest - 1)
+        if last <= first:
+            return None
+        times, values = self.ring.held()
+        points = np.arange(first * rate, last * rate) / rate + base
+        nearest = times.searchsorted(points, "right") - 1
+        # Index -1, before the first sample, gives a negative age.
+        age_s = points - times[nearest]
+        whole: Bools = ((age_s >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
+        samples = values.take(nearest, 0).reshape(last - first, rate, -1)
+        flags: list[bool] = whole.tolist()
+        if not all(flags):
+            samples[~whole] = np.nan
+        self.ring.release(max(0, int(nearest[-1])))
+        self.done = last
+        return samples, flags

@@ -1,0 +1,85 @@
+"""The linear parts of training: weights, scaling, feature selection, the calm rule and the plain baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from ..devices.events import Bools, Floats, Ints
+from ..models.wearable import baseline
+from .recording import CLASSES
+from .windows import VARIATIONS, View, Windows, stack
+
+PRIORS = np.array([{"calm": 0.4, "stress": 0.4, "amusement": 0.05, "exercise": 0.15}[name] for name in CLASSES])
+"""The class shares that probabilities assume. Amusement is kept rare: at the wrist it looks much like calm."""
+CLIP = 4.0
+CALM_ADMITTED = 0.92
+_CALM, _STRESS, _AMUSEMENT = (CLASSES.index(name) for name in ("calm", "stress", "amusement"))
+
+
+def balance(windows: Windows) -> Floats:
+    """Weights that sum to 1: classes by PRIORS, in each the variations by their shares, in each all people alike."""
+    labelled = windows.labels >= 0
+    keys = np.column_stack((windows.labels, windows.variations, windows.people))[labelled]
+    cells, cell_of, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    _, group_of, people = np.unique(cells[:, :2], axis=0, return_inverse=True, return_counts=True)
+    shares = np.array(list(VARIATIONS.values()))[cells[:, 1]] / people[group_of]
+    shares *= PRIORS[cells[:, 0]] / np.bincount(cells[:, 0], shares)[cells[:, 0]]
+    weights = np.zeros(len(labelled))
+    weights[labelled] = (shares / sizes)[cell_of]
+    return weights / weights.sum()
+
+
+@dataclass(frozen=True)
+class Scaler:
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def fit(cls, values: Floats, weights: Floats) -> "Scaler":
+        known = ~np.isnan(values) * weights[:, None]
+        total = known.sum(0) + 1e-12
+        centre = np.nansum(values * known, 0) / total
+        scale = np.sqrt(np.nansum((values - centre) ** 2 * known, 0) / total)
+        return cls(centre, np.where(scale > 1e-6, scale, 1.0))
+
+    def __call__(self, values: Floats) -> Floats:
+        """Standard scores, with a missing feature at the centre."""
+        return np.nan_to_num((values - self.centre) / self.scale).clip(-CLIP, CLIP)
+
+
+def select_features(scaled: Floats, windows: Windows, weights: Floats, strength: float, seed: int) -> Ints:
+    """The columns that an L1 linear SVM keeps for any class in any variation, and those that say what is missing."""
+    rng = np.random.default_rng(seed)
+    kept: Bools = np.array([name.startswith("has_") for name in baseline.NAMES])
+    for variation in np.unique(windows.variations[weights > 0]):
+        share = weights * (windows.variations == variation)
+        rows = rng.choice(len(share), 2000, p=share / share.sum())
+        if len(np.unique(windows.labels[rows])) > 1:
+            svm: Any = LinearSVC(C=strength, penalty="l1", dual=False, tol=1e-2, random_state=seed)
+            kept |= (svm.fit(scaled[rows], windows.labels[rows]).coef_ != 0).any(0)
+    return np.flatnonzero(kept)
+
+
+def fit_logistic(scaled: Floats, labels: Ints | Bools, weights: Floats) -> Any:
+    used = weights > 0
+    model: Any = LogisticRegression(C=50.0, max_iter=500, tol=1e-5)
+    return model.fit(scaled[used], labels[used], sample_weight=weights[used] / weights.sum())
+
+
+def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
+    """Logistic regression of stress and exercise against the rest, cut where it admits most calm windows."""
+    windows = stack(views, [view.features.values for view in views])
+    weights, absolute = balance(windows), windows.values[:, baseline.ABSOLUTE_COLUMNS]
+    scaler = Scaler.fit(absolute, weights)
+    model = fit_logistic(scaler(absolute), ~np.isin(windows.labels, (_CALM, _AMUSEMENT)), weights)
+    slopes = model.coef_[0] / scaler.scale
+    calm = windows.labels == _CALM
+    scores = np.nansum((absolute[calm] - scaler.centre) * slopes, 1)
+    threshold = np.quantile(scores, CALM_ADMITTED, weights=weights[calm], method="inverted_cdf")
+    population = np.ma.median(np.ma.masked_invalid(windows.values[calm][:, baseline.RELATIVE_COLUMNS]), 0).filled(np.nan)
+    population[: len(baseline.UNSCALED)] = np.nan
+    return baseline.CalmRule(scaler.centre, slopes, float(threshold), population)

@@ -1,0 +1,138 @@
+"""The windows that a wearable model is trained on: each recording as it is, and as it might have been."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..devices.events import Bools, Chunk, Floats, Ints, Kind, SetBaseline, Tick
+from ..devices.ticks import with_ticks
+from ..models.features import Features, Status
+from ..models.wearable.baseline import EVERY_S, Baseline, CalmRule
+from ..models.wearable.extractor import Extractor
+from . import variations
+from .recording import Recording
+
+_EXCERPT_S = 1200.0
+_DROPPED = (
+    (Kind.EDA,),
+    (Kind.PULSE,),
+    (Kind.TEMPERATURE,),
+    (Kind.ACCELERATION,),
+    (Kind.TEMPERATURE, Kind.ACCELERATION),
+    (Kind.EDA, Kind.TEMPERATURE, Kind.ACCELERATION),
+    (Kind.PULSE, Kind.TEMPERATURE, Kind.ACCELERATION),
+)
+
+
+@dataclass(frozen=True)
+class View:
+    """One variation of a recording, before any baseline: the calm rule is fitted for each fold."""
+
+    person: str
+    dataset: str
+    variation: str
+    features: Features
+    labels: Ints
+    """Indices into CLASSES; -1 where a window has no label."""
+    rest: SetBaseline | None = None
+
+    @property
+    def good(self) -> Bools:
+        return np.array([signal.status is Status.OK for signal in self.features.signals], dtype=bool)
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The good windows of many views, as a model takes them."""
+
+    values: Floats
+    labels: Ints
+    people: Ints
+    variations: Ints
+
+    def of(self, chosen: Bools) -> "Windows":
+        return Windows(self.values[chosen], self.labels[chosen], self.people[chosen], self.variations[chosen])
+
+
+VARIATIONS = {"whole": 0.25, "rested": 0.1, "late": 0.25, "ble": 0.15, "dropped": 0.18, "beats": 0.07}
+"""Each variation's share of training."""
+
+
+def views(recording: Recording, seed: int) -> list[View]:
+    """Late starts, inside any condition, keep the time since the start from telling the label."""
+    rng = np.random.default_rng([seed, zlib.crc32(recording.name.encode())])
+
+    def late(label: str | None = None) -> Recording:
+        spans = [span for span in recording.spans if span.label == label] or recording.spans
+        lengths_s = np.array([span.end_s - span.start_s for span in spans])
+        span = spans[rng.choice(len(spans), p=lengths_s / lengths_s.sum())]
+        from_s = max(0.0, round(rng.uniform(span.start_s - 60, max(span.start_s, span.end_s - 60))))
+        return variations.excerpt(recording, from_s, from_s + _EXCERPT_S)
+
+    varied = [("whole", recording)]
+    if recording.spans:
+        varied += [("late", late(label)) for label in ("stress", "stress", "calm", "calm")]
+        varied += [("ble", variations.over_ble(part, rng)) for part in (recording, late("stress"), late()) if part.chunks]
+        varied += [("beats", variations.beats_alone(part)) for part in (recording, late("stress")) if part.chunks]
+        first, second = rng.permutation(2)
+        parts = [(recording, first), (recording, rng.integers(2, len(_DROPPED))), (late("stress"), second), (late(), second)]
+        varied += [("dropped", variations.without(part, *_DROPPED[kinds])) for part, kinds in parts if part.chunks]
+    found = [
+        View(part.person, part.dataset, name, features, part.labels(features.elapsed_s))
+        for name, part in varied
+        if part.chunks and part.duration_s > 60
+        for features in [extract(part)]
+    ]
+    calm = next((span for span in recording.spans if span.label == "calm" and span.end_s - span.start_s >= 120), None)
+    if calm and found:
+        whole = found[0]
+        rest = SetBaseline(calm.start_s, min(calm.end_s, calm.start_s + rng.uniform(120, 300)))
+        labels = np.where(whole.features.elapsed_s > rest.to_s + 60, whole.labels, -1)
+        found.append(View(whole.person, whole.dataset, "rested", whole.features, labels, rest))
+    return found
+
+
+def extract(recording: Recording) -> Features:
+    """A window every ten seconds, from the extractor that the engine uses."""
+    extractor = Extractor()
+    parts: list[Features] = []
+    done_s = 0
+    for event in with_ticks(recording.chunks):
+        if isinstance(event, Chunk):
+            extractor.push(event)
+        elif isinstance(event, Tick):
+            seconds = range(done_s + EVERY_S, round(event.times[-1] - recording.origin) + 1, EVERY_S)
+            if seconds:
+                parts.append(extractor.at(recording.origin, seconds))
+                done_s = seconds[-1]
+    return Features(
+        np.concatenate([part.elapsed_s for part in parts]),
+        parts[0].names,
+        np.concatenate([part.values for part in parts]),
+        [signal for part in parts for signal in part.signals],
+    )
+
+
+def gather(views: Sequence[View], rule: CalmRule) -> Windows:
+    """The views' windows with the features that are relative to each person's baseline."""
+    values: list[Floats] = []
+    for view in views:
+        baseline = Baseline(rule)
+        if view.rest:
+            baseline.expect_rest(view.rest)
+        values.append(baseline.apply(view.features).values)
+    return stack(views, values)
+
+
+def stack(views: Sequence[View], values: Sequence[Floats]) -> Windows:
+    people = sorted({view.person for view in views})
+    lengths = [len(view.labels) for view in views]
+    windows = Windows(
+        np.concatenate(values),
+        np.concatenate([view.labels for view in views]),
+        np.repeat([people.index(view.person) for view in views], lengths),
+        np.repeat([list(VARIATIONS).index(view.variation) for view in views], lengths),
+    )
+    return windows.of(np.concatenate([view.good for view in views]))
