@@ -44,7 +44,9 @@ def decode_temperature(data: bytes) -> Packet:
 
 def decode_eda(data: bytes) -> Packet | None:
     """Six pairs of 12-bit readings, fine and coarse. None for the packet of floats that newer firmware mixes in."""
-    if data[16:18] == b"\x00\x01" and all(value == 0 or 1e-6 < abs(value) < 1e3 for value in struct.unpack("<4f", data[:16])):
+    if data[16:18] == b"\x00\x01" and all(
+        value == 0 or 1e-6 < abs(value) < 1e3 for value in struct.unpack("<4f", data[:16])
+    ):
         return None
     groups = [int.from_bytes(data[start : start + 3], "big") for start in range(0, 18, 3)]
     return data[19], np.array([divmod(group, 4096) for group in groups], dtype=float)

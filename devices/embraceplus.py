@@ -28,7 +28,9 @@ def read(path: Path) -> Iterator[Chunk | Mark]:
     for file in sorted(_files(path), key=_start):
         for person, events in _records(file):
             if wearer not in (None, person):
-                raise MonitorError(f"{file} is from participant {person}, the files before it from {wearer}. Split them.")
+                raise MonitorError(
+                    f"{file} is from participant {person}, the files before it from {wearer}. Split them."
+                )
             if end is not None and events[0].time > end + MAX_GAP_S:
                 raise MonitorError(f"{file} starts over a week after the file before it. Replay them one by one.")
             wearer, end = person, max(event.times[-1] for event in events if isinstance(event, Chunk))

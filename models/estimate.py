@@ -6,6 +6,7 @@ from .features import Status
 
 SCHEMA = 1
 DIGITS = 4
+EMOTIONS = ("neutral", "happiness", "sadness", "anger", "fear", "disgust", "surprise")
 QUADRANTS = ("hvha", "hvla", "lvha", "lvla")
 
 

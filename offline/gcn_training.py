@@ -1,6 +1,5 @@
 """Trains the subgraph GCN with the paper's three losses, the way it is later served."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,7 +18,7 @@ from .windows import Windows
 
 @dataclass(frozen=True)
 class Settings:
-    steps: int = 600
+    steps: int = 300
     seed: int = 0
     device: str = "cpu"
     labelled_people: int = 11
@@ -28,11 +27,11 @@ class Settings:
     unlabelled_nodes: int = 64
     attached: int = 512
     learning_rate: float = 0.0055
-    weight_decay: float = 0.1
+    weight_decay: float = 1.0
     dropout: float = 0.3
     feature_noise: float = 0.3
     label_smoothing: float = 0.1
-    entropy_weight: float = 0.03
+    entropy_weight: float = 0.3
     self_weight: float = 0.2
     selection_strength: float = 0.005
     augmentations: dict[str, float] = field(
@@ -68,20 +67,16 @@ class Fitted:
         return np.repeat(self.temperatures, [len(self.classes)] + [1] * len(AXES))
 
 
-def fit(windows: Windows, settings: Settings, advance: Callable[[], None] = lambda: None) -> Fitted:
+def fit(windows: Windows, settings: Settings) -> Fitted:
     """A network and its reference subgraph, with temperatures from two more, each scored on the other's people."""
     classes = np.unique(windows.labels[windows.labels >= 0])
-    halves = windows.people % 2 == 0
+    halves = np.isin(windows.people, np.unique(windows.people[windows.labels >= 0])[::2])
     logits = torch.zeros((len(halves), len(classes) + len(AXES)), dtype=torch.float64)
     for half in (halves, ~halves):
         scored = ~half & (windows.labels >= 0)
-        logits[scored] = _Training(windows.of(half), classes, settings).run(advance).logits(windows.values[scored])
+        logits[scored] = _Training(windows.of(half), classes, settings).run().logits(windows.values[scored])
     temperatures = _temperatures(logits, windows, classes)
-    return replace(_Training(windows, classes, settings).run(advance), temperatures=temperatures)
-
-
-STEPS_PER_FIT = 3
-"""How often `fit` calls `advance`, as a multiple of `Settings.steps`."""
+    return replace(_Training(windows, classes, settings).run(), temperatures=temperatures)
 
 
 def _losses(logits: Tensor, labels: Tensor, classes: Ints, smoothing: float) -> Tensor:
@@ -126,7 +121,7 @@ class _Training:
         inputs, outputs = len(self._selected) + len(classes), len(classes) + len(AXES)
         self._network = gcn.SubgraphGCN(inputs, outputs, settings.dropout).to(settings.device)
 
-    def run(self, advance: Callable[[], None]) -> Fitted:
+    def run(self) -> Fitted:
         settings, sampler = self._settings, self._sampler
         optimiser = torch.optim.AdamW(
             self._network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
@@ -137,7 +132,6 @@ class _Training:
             self._loss(step).backward()
             optimiser.step()
             schedule.step()
-            advance()
         labelled = np.unique(sampler.labelled(sampler.people, settings.labelled_nodes))
         unlabelled = np.arange(len(sampler.pool))[: settings.unlabelled_nodes]
         nodes, adjacency = self._subgraph(labelled, unlabelled, len(unlabelled))
@@ -145,7 +139,9 @@ class _Training:
         order = torch.randperm(len(nodes))
         reference, adjacency = nodes.cpu().double()[order], adjacency.cpu().double()[order][:, order]
         network = self._network.cpu().double().eval()
-        return Fitted(self._classes, self._scaler, self._selected, network, reference, adjacency, np.ones(1 + len(AXES)))
+        return Fitted(
+            self._classes, self._scaler, self._selected, network, reference, adjacency, np.ones(1 + len(AXES))
+        )
 
     def _subgraph(self, labelled: Ints, unlabelled: Ints, pseudo_labelled: int) -> tuple[Tensor, Tensor]:
         """Nodes and adjacency. The first `pseudo_labelled` unlabelled nodes carry their most frequent prediction."""
@@ -188,5 +184,7 @@ class _Training:
                 functional.batch_norm(network.projector(hidden), None, None, training=True)
                 for hidden in (embedded[:size], network(perturbed))
             )
-            loss = loss + settings.self_weight * (changed - original)[scored].square().mean(1).sum() / scored.sum().clamp(1)
+            loss = loss + settings.self_weight * (changed - original)[scored].square().mean(
+                1
+            ).sum() / scored.sum().clamp(1)
         return loss

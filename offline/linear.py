@@ -10,24 +10,26 @@ from sklearn.svm import LinearSVC
 
 from ..devices.events import Bools, Floats, Ints
 from ..models.wearable import baseline
-from .recording import CLASSES
+from .recording import AXES, CLASSES
 from .windows import VARIATIONS, View, Windows, stack
 
-PRIORS = np.array([{"calm": 0.4, "stress": 0.4, "amusement": 0.05, "exercise": 0.15}[name] for name in CLASSES])
+PRIORS = np.array([{"calm": 0.4, "stress": 0.4, "amusement": 0.08, "exercise": 0.1}[name] for name in CLASSES])
 """The class shares that probabilities assume. Amusement is kept rare: at the wrist it looks much like calm."""
 CLIP = 4.0
-CALM_ADMITTED = 0.92
+CALM_ADMITTED = 0.96
 _CALM, _STRESS, _AMUSEMENT = (CLASSES.index(name) for name in ("calm", "stress", "amusement"))
 
 
 def balance(windows: Windows) -> Floats:
-    """Weights that sum to 1: classes by PRIORS, in each the variations by their shares, in each all people alike."""
+    """Weights that sum to 1: classes by PRIORS, in each the variations by their shares, then datasets and people alike."""
     labelled = windows.labels >= 0
-    keys = np.column_stack((windows.labels, windows.variations, windows.people))[labelled]
+    keys = np.column_stack((windows.labels, windows.variations, windows.datasets, windows.people))[labelled]
     cells, cell_of, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
-    _, group_of, people = np.unique(cells[:, :2], axis=0, return_inverse=True, return_counts=True)
-    shares = np.array(list(VARIATIONS.values()))[cells[:, 1]] / people[group_of]
-    shares *= PRIORS[cells[:, 0]] / np.bincount(cells[:, 0], shares)[cells[:, 0]]
+    shares = np.ones(len(cells))
+    # From the inside out: each group is scaled to 1, and then to its share of the group above it.
+    for depth, share in ((3, 1.0), (2, np.array(list(VARIATIONS.values()))[cells[:, 1]]), (1, PRIORS[cells[:, 0]])):
+        group_of = np.unique(cells[:, :depth], axis=0, return_inverse=True)[1]
+        shares *= share / np.bincount(group_of, shares)[group_of]
     weights = np.zeros(len(labelled))
     weights[labelled] = (shares / sizes)[cell_of]
     return weights / weights.sum()
@@ -59,7 +61,7 @@ def select_features(scaled: Floats, windows: Windows, weights: Floats, strength:
         share = weights * (windows.variations == variation)
         rows = rng.choice(len(share), 2000, p=share / share.sum())
         if len(np.unique(windows.labels[rows])) > 1:
-            svm: Any = LinearSVC(C=strength, penalty="l1", dual=False, tol=1e-2, random_state=seed)
+            svm: Any = LinearSVC(C=strength, penalty="l1", dual=False, tol=1e-2, max_iter=10_000, random_state=seed)
             kept |= (svm.fit(scaled[rows], windows.labels[rows]).coef_ != 0).any(0)
     return np.flatnonzero(kept)
 
@@ -68,6 +70,31 @@ def fit_logistic(scaled: Floats, labels: Ints | Bools, weights: Floats) -> Any:
     used = weights > 0
     model: Any = LogisticRegression(C=50.0, max_iter=500, tol=1e-5)
     return model.fit(scaled[used], labels[used], sample_weight=weights[used] / weights.sum())
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """The plain baseline beside each score: the same windows, features and weights as the GCN."""
+
+    scaler: Scaler
+    model: Any
+
+    @classmethod
+    def fit(cls, windows: Windows) -> "Logistic":
+        weights = balance(windows)
+        scaler = Scaler.fit(windows.values, weights)
+        return cls(scaler, fit_logistic(scaler(windows.values), windows.labels, weights))
+
+    def predict(self, values: Floats) -> tuple[Ints, Floats]:
+        """The most probable class (windows,), and AXES at equal priors (windows, 2)."""
+        classes = self.model.classes_
+        probabilities = self.model.predict_proba(self.scaler(values))
+        axes: list[Floats] = []
+        for ends in AXES.values():
+            end_of = np.array([ends.get(CLASSES[index], -1) for index in classes])
+            low, high = (probabilities @ (end_of == end) / (PRIORS[classes] @ (end_of == end)) for end in (0, 1))
+            axes.append((high - low) / (high + low))
+        return classes[probabilities.argmax(1)], np.column_stack(axes)
 
 
 def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
@@ -80,6 +107,8 @@ def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
     calm = windows.labels == _CALM
     scores = np.nansum((absolute[calm] - scaler.centre) * slopes, 1)
     threshold = np.quantile(scores, CALM_ADMITTED, weights=weights[calm], method="inverted_cdf")
-    population = np.ma.median(np.ma.masked_invalid(windows.values[calm][:, baseline.RELATIVE_COLUMNS]), 0).filled(np.nan)
-    population[: len(baseline.UNSCALED)] = np.nan
+    population = np.ma.median(np.ma.masked_invalid(windows.values[calm][:, baseline.RELATIVE_COLUMNS]), 0).filled(
+        np.nan
+    )
+    population[: len(baseline.PERSONAL)] = np.nan
     return baseline.CalmRule(scaler.centre, slopes, float(threshold), population)

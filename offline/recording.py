@@ -24,6 +24,10 @@ class Span:
     scored: bool = True
     """False for a condition that is trained on but lies outside the dataset's published task."""
 
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
 
 @dataclass(frozen=True)
 class Recording:

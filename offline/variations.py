@@ -48,13 +48,15 @@ def beats_alone(recording: Recording) -> Recording:
             detector.summarise(chunk.values[: seconds * RATE_HZ].reshape(seconds, RATE_HZ, 1), [True] * seconds)
             if detector.clean_beats:
                 beats = np.array(detector.clean_beats)
-                chunks.append(Chunk(Stream(Kind.BEATS, 0.0, chunk.stream.device), chunk.time + beats[:, 0], beats[:, 1:]))
+                chunks.append(
+                    Chunk(Stream(Kind.BEATS, 0.0, chunk.stream.device), chunk.time + beats[:, 0], beats[:, 1:])
+                )
     return _with_chunks(recording, chunks)
 
 
 def prolonged(recording: Recording, span: Span, duration_s: float) -> Recording:
     """The recording up to `span`, which then repeats. Only the repeat that follows `duration_s` of it is labelled."""
-    start_s, length_s = round(span.start_s), round(span.end_s - span.start_s)
+    start_s, length_s = round(span.start_s), round(span.length_s)
     repeats = int(np.ceil(duration_s / length_s))
     start = recording.origin + start_s
     chunks = list(excerpt(recording, 0, start_s + length_s).chunks)

@@ -14,7 +14,7 @@ from ..models.wearable.extractor import Extractor
 from . import variations
 from .recording import Recording
 
-_EXCERPT_S = 1200.0
+_EXCERPT_S, _EARLY_S = 1500.0, 420.0
 _DROPPED = (
     (Kind.EDA,),
     (Kind.PULSE,),
@@ -50,13 +50,14 @@ class Windows:
     values: Floats
     labels: Ints
     people: Ints
+    datasets: Ints
     variations: Ints
 
     def of(self, chosen: Bools) -> "Windows":
-        return Windows(self.values[chosen], self.labels[chosen], self.people[chosen], self.variations[chosen])
+        return Windows(*(column[chosen] for column in vars(self).values()))
 
 
-VARIATIONS = {"whole": 0.25, "rested": 0.1, "late": 0.25, "ble": 0.15, "dropped": 0.18, "beats": 0.07}
+VARIATIONS = {"whole": 0.33, "rested": 0.07, "late": 0.09, "early": 0.22, "ble": 0.11, "dropped": 0.13, "beats": 0.05}
 """Each variation's share of training."""
 
 
@@ -64,20 +65,28 @@ def views(recording: Recording, seed: int) -> list[View]:
     """Late starts, inside any condition, keep the time since the start from telling the label."""
     rng = np.random.default_rng([seed, zlib.crc32(recording.name.encode())])
 
-    def late(label: str | None = None) -> Recording:
+    def late(label: str | None = None, length_s: float = _EXCERPT_S) -> Recording:
         spans = [span for span in recording.spans if span.label == label] or recording.spans
-        lengths_s = np.array([span.end_s - span.start_s for span in spans])
+        lengths_s = np.array([span.length_s for span in spans])
         span = spans[rng.choice(len(spans), p=lengths_s / lengths_s.sum())]
-        from_s = max(0.0, round(rng.uniform(span.start_s - 60, max(span.start_s, span.end_s - 60))))
-        return variations.excerpt(recording, from_s, from_s + _EXCERPT_S)
+        from_s = max(0.0, round(rng.uniform(span.start_s - 20, max(span.start_s, span.end_s - 120))))
+        return variations.excerpt(recording, from_s, from_s + length_s)
 
     varied = [("whole", recording)]
     if recording.spans:
-        varied += [("late", late(label)) for label in ("stress", "stress", "calm", "calm")]
-        varied += [("ble", variations.over_ble(part, rng)) for part in (recording, late("stress"), late()) if part.chunks]
+        varied += [("late", late(label)) for label in ("stress", "calm")]
+        varied += [("early", late(label, _EARLY_S)) for label in ("stress", "calm") * 4]
+        varied += [
+            ("ble", variations.over_ble(part, rng)) for part in (recording, late("stress"), late()) if part.chunks
+        ]
         varied += [("beats", variations.beats_alone(part)) for part in (recording, late("stress")) if part.chunks]
         first, second = rng.permutation(2)
-        parts = [(recording, first), (recording, rng.integers(2, len(_DROPPED))), (late("stress"), second), (late(), second)]
+        parts = [
+            (recording, first),
+            (recording, rng.integers(2, len(_DROPPED))),
+            (late("stress"), second),
+            (late(), second),
+        ]
         varied += [("dropped", variations.without(part, *_DROPPED[kinds])) for part, kinds in parts if part.chunks]
     found = [
         View(part.person, part.dataset, name, features, part.labels(features.elapsed_s))
@@ -85,7 +94,7 @@ def views(recording: Recording, seed: int) -> list[View]:
         if part.chunks and part.duration_s > 60
         for features in [extract(part)]
     ]
-    calm = next((span for span in recording.spans if span.label == "calm" and span.end_s - span.start_s >= 120), None)
+    calm = next((span for span in recording.spans if span.label == "calm" and span.length_s >= 120), None)
     if calm and found:
         whole = found[0]
         rest = SetBaseline(calm.start_s, min(calm.end_s, calm.start_s + rng.uniform(120, 300)))
@@ -127,12 +136,12 @@ def gather(views: Sequence[View], rule: CalmRule) -> Windows:
 
 
 def stack(views: Sequence[View], values: Sequence[Floats]) -> Windows:
-    people = sorted({view.person for view in views})
     lengths = [len(view.labels) for view in views]
     windows = Windows(
         np.concatenate(values),
         np.concatenate([view.labels for view in views]),
-        np.repeat([people.index(view.person) for view in views], lengths),
+        np.repeat(np.unique([view.person for view in views], return_inverse=True)[1], lengths),
+        np.repeat(np.unique([view.dataset for view in views], return_inverse=True)[1], lengths),
         np.repeat([list(VARIATIONS).index(view.variation) for view in views], lengths),
     )
     return windows.of(np.concatenate([view.good for view in views]))

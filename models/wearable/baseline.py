@@ -18,20 +18,18 @@ log = logging.getLogger(__name__)
 RULE_FILE = Path(__file__).parent.parent / "bundled" / "calm_rule.json"
 SLOTS, EVERY_S = 360, 10
 SHORTEST_REST_S = 60
-_POPULATION_SLOTS = 2
+_POPULATION_SLOTS = 4
 
-# These depend on the sensor's scale. Only their change within a person means anything, so they have no population
-# value and are never given as they are.
-UNSCALED = ("pulse_size_60s", "eda_activity_60s")
+# The first two depend on the sensor's scale. All of them differ so much between people, and between rooms, that the
+# population's value would only mislead: they have no reference until the person's first calm window.
+PERSONAL = ("pulse_size_60s", "eda_activity_60s", "temperature_60s", "eda_log_level_180s", "eda_log_level_60s")
 RELATIVE = (
-    *UNSCALED,
+    *PERSONAL,
     *("heart_rate_20s", "heart_rate_60s", "heart_rate_180s", "beat_step_60s"),
     *("peak_rate_20s", "peak_rate_60s", "peak_rate_180s", "clean_share_60s", "pulse_sharpness_60s", "pulse_skew_60s"),
-    *("eda_rising_60s", "eda_rising_180s", "eda_smoothness_60s", "eda_log_level_60s", "eda_log_level_180s"),
-    *("eda_rise_60s", "temperature_60s", "jerk_60s"),
+    *("eda_rising_60s", "eda_rising_180s", "eda_smoothness_60s", "eda_rise_60s", "jerk_60s", "turn_60s"),
 )
-# Skin temperature as it is tells mostly of the room, and the longest windows of what came before.
-_ONLY_RELATIVE = (*UNSCALED, "temperature_60s", "eda_log_level_180s", "peak_rate_180s", "heart_rate_180s")
+_ONLY_RELATIVE = (*PERSONAL[:4], "peak_rate_180s", "heart_rate_180s")
 ABSOLUTE = tuple(name for name in windows.NAMES if name not in _ONLY_RELATIVE)
 NAMES = (*ABSOLUTE, *(f"{name}_vs_calm" for name in RELATIVE), *(f"has_{sensor}" for sensor in SENSORS))
 ABSOLUTE_COLUMNS = np.array([windows.NAMES.index(name) for name in ABSOLUTE])
@@ -123,7 +121,9 @@ class Baseline:
         if self._resting:
             self._recorded = _medians(np.array(self._resting).T)
         else:
-            log.warning("The rest from %g to %g s had no good signal: the running baseline stays.", rest.from_s, rest.to_s)
+            log.warning(
+                "The rest from %g to %g s had no good signal: the running baseline stays.", rest.from_s, rest.to_s
+            )
         self._rest = None
         return True
 

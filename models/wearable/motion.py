@@ -1,4 +1,4 @@
-"""How much the wrist moves, second by second. Its orientation is left out: that tells posture, not feeling."""
+"""How the wrist moves, second by second. Its orientation is left out: that tells posture, not feeling."""
 
 import math
 
@@ -6,36 +6,63 @@ import numpy as np
 
 from ...devices.e4 import COUNTS_PER_G
 from ...devices.events import Floats
+from .fir import low_pass
 
+RATE_HZ = 32
 _FLOOR = 0.3
 _MOVING = 1.6
+
+# Pedalling and striding repeat after 0.5 to 1.2 s. These are the lags, in samples at half the rate.
+_LAGS = np.arange(8, 20)
+ECHOES = tuple(f"echo_{lag}" for lag in _LAGS)
+_BAND = low_pass(7.0, RATE_HZ, 27) - low_pass(1.2, RATE_HZ, 27)
+_FILTERED = RATE_HZ // 2 + _LAGS[-1]
+# From three seconds of interleaved axes to the last _FILTERED band-passed samples, and from those to each lag's second.
+_FILTER = np.kron(
+    [np.pad(_BAND, (2 * at + 1, 3 * RATE_HZ - 28 - 2 * at)) for at in range(_FILTERED)], np.eye(3)
+).T.copy()
+_LAGGED = 3 * (_LAGS[-1] - np.append(0, _LAGS))[:, None] + np.arange(3 * RATE_HZ // 2)
 
 
 class Motion:
     """Works in the E4's steps of 1/64 g, so that stillness looks the same on a finer sensor."""
 
-    COLUMNS = dict.fromkeys(("motion_good", "log_sway", "log_sway_squared", "log_jerk", "moving"), "motion_good")  # noqa: RUF012
-    RATE_HZ = 32
+    COLUMNS = dict.fromkeys(
+        ("motion_good", "log_sway", "log_sway_squared", "log_jerk", "log_turn", "moving", *ECHOES), "motion_good"
+    )
+    RATE_HZ = RATE_HZ
     LAG_S = 0.5
+
+    def __init__(self) -> None:
+        self._before = np.full((2, 3 * RATE_HZ), np.nan)
+        self._mean = [math.nan] * 3
 
     def summarise(self, samples: Floats, whole: list[bool]) -> list[list[float]]:
         """A row of COLUMNS for each second of `samples` (seconds, RATE_HZ, 3)."""
-        count = self.RATE_HZ
         steps = np.rint(samples * COUNTS_PER_G)
-        sums = steps.sum(1).tolist()
+        means = (steps.sum(1) / RATE_HZ).tolist()
         steps = steps.reshape(len(steps), -1)
         jerks = steps[:, 3:] - steps[:, :-3]
+        powers, jerk_powers = np.vecdot(steps, steps).tolist(), np.vecdot(jerks, jerks).tolist()
         rows: list[list[float]] = []
-        for (x, y, z), power, jerk in zip(
-            sums, np.vecdot(steps, steps).tolist(), np.vecdot(jerks, jerks).tolist(), strict=True
-        ):
-            gravity = math.hypot(x, y, z) / count
+        for mean, power, jerk, echoes in zip(means, powers, jerk_powers, self._echoes(steps), strict=True):
+            gravity, turn = math.hypot(*mean), math.dist(mean, self._mean)
+            self._mean = mean
             # Gravity is always there, so far from 1 g the sensor is dead, stuck or in another unit.
-            if 0.4 < gravity / COUNTS_PER_G < 1.7 and power < 1e12:
-                sway = math.sqrt(max(0.0, power / count - gravity * gravity))
+            if 0.4 < gravity / COUNTS_PER_G < 1.7 and power + turn + sum(echoes) < 1e12:
+                sway = math.sqrt(max(0.0, power / RATE_HZ - gravity * gravity))
                 log_sway = math.log(sway + _FLOOR)
-                log_jerk = math.log(math.sqrt(jerk / (count - 1)) + _FLOOR)
-                rows.append([1.0, log_sway, log_sway * log_sway, log_jerk, float(sway > _MOVING)])
+                log_jerk = math.log(math.sqrt(jerk / (RATE_HZ - 1)) + _FLOOR)
+                log_turn = math.log(turn + _FLOOR)
+                rows.append([1.0, log_sway, log_sway * log_sway, log_jerk, log_turn, float(sway > _MOVING), *echoes])
             else:
-                rows.append([0.0] * 5)
+                rows.append([0.0] * len(self.COLUMNS))
         return rows
+
+    def _echoes(self, steps: Floats) -> list[list[float]]:
+        """How well each second correlates with the motion that came each lag before it."""
+        seconds = np.concatenate((self._before, steps))
+        self._before = seconds[-2:]
+        lagged = (np.concatenate((seconds[:-2], seconds[1:-1], steps), 1) @ _FILTER).take(_LAGGED, 1)
+        power = np.vecdot(lagged, lagged) + 0.5
+        return (np.vecdot(lagged[:, 1:], lagged[:, :1]) / np.sqrt(power[:, 1:] * power[:, :1])).tolist()

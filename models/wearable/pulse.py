@@ -6,6 +6,7 @@ import numpy as np
 
 from ...devices.events import Floats
 from . import beats
+from .fir import low_pass
 
 RATE_HZ = 64
 _BEFORE, _AFTER = 32, 24
@@ -16,14 +17,9 @@ _MAX_SIZE_RATIO = 1.8
 _MAX_FLAT = 0.8 * RATE_HZ
 
 
-def _low_pass(cutoff_hz: float, taps: int) -> Floats:
-    kernel = np.sinc(2 * cutoff_hz / RATE_HZ * (np.arange(taps) - taps // 2)) * np.hanning(taps + 2)[1:-1]
-    return kernel / kernel.sum()
-
-
 # Inverted, because the foot of the wave is sharper than its crest.
-_BAND_PASS = _low_pass(0.7, RATE_HZ + 1) - _low_pass(3.5, RATE_HZ + 1)
-_SLOPE = np.convolve(_low_pass(7.0, 11), (-1.0, 1.0))
+_BAND_PASS = low_pass(0.7, RATE_HZ, RATE_HZ + 1) - low_pass(3.5, RATE_HZ, RATE_HZ + 1)
+_SLOPE = np.convolve(low_pass(7.0, RATE_HZ, 11), (-1.0, 1.0))
 
 
 class Pulse:

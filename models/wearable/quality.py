@@ -97,7 +97,9 @@ def _assess(
     shares += [eda_good[2] / 60 * has_eda] if eda_heard[2] else []
     measures = {
         "heart_rate_bpm": round(60 * beats[2] / clean_s[2], 1) if has_beats and clean_share >= 0.25 else None,
-        "rmssd_ms": round(1000 * math.sqrt(step_squared[2] / beats[2]), 1) if has_beats and clean_share >= 0.6 else None,
+        "rmssd_ms": round(1000 * math.sqrt(step_squared[2] / beats[2]), 1)
+        if has_beats and clean_share >= 0.6
+        else None,
         "eda_us": round(level[0] / level_good[0], 3) if has_level else None,
         "temperature_c": round(temperature[0] / temperature_good[0], 2) if has_temperature else None,
     }

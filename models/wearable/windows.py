@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...devices.events import Floats
+from .motion import ECHOES
 from .quality import SENSORS
 from .sums import COLUMN, COUNTS, WINDOWS_S
 
@@ -22,7 +23,8 @@ _MEANS = {
     "eda_fall": ("log_fall", "eda_level", (60,)),
     "temperature": ("temperature", "temperature", (60,)),
     "sway": ("log_sway", "motion", (60,)),
-    "jerk": ("log_jerk", "motion", (20, 60)),
+    "jerk": ("log_jerk", "motion", (20, 60, 180)),
+    "turn": ("log_turn", "motion", (60,)),
     "moving_share": ("moving", "motion", (60,)),
 }
 # Then the ones that `describe` derives, in its order.
@@ -32,9 +34,10 @@ _DERIVED = {
     "pulse_skew": ("pulse", (60,)),
     "eda_direction": ("eda_change", (20, 60, 180)),
     "eda_burstiness": ("eda_change", (60,)),
-    "eda_excursion": ("eda_change", (20, 60, 180, 420)),
+    "eda_excursion": ("eda_change", (20, 60, 180, 600)),
     "eda_growth": ("eda_level", (20, 60, 180)),
     "temperature_slope": ("temperature", (60,)),
+    "cadence": ("motion", (20, 60)),
     "beat_spread": ("beats", (60,)),
     "pulse_unsteadiness": ("pulse", (60,)),
     "sway_unsteadiness": ("motion", (60,)),
@@ -77,6 +80,7 @@ def describe(totals: Floats) -> Floats:
     derived[5] = (height[0] - height) / spread[3]
     derived[6] = np.arcsinh(mean[at["growth"]] * 1000)
     derived[7] = np.arcsinh(mean[at["warming"]] * 500)
-    derived[8] = np.log(spread[0])
-    derived[9:] = spread[1:3]
+    derived[8] = mean[at[ECHOES[0]] : at[ECHOES[-1]] + 1].max(0)
+    derived[9] = np.log(spread[0])
+    derived[10:] = spread[1:3]
     return table.reshape(len(table), -1).take(_PICK, 1)

@@ -34,7 +34,9 @@ def load(root: Path) -> list[Recording]:
 def _person(quest: Path) -> Recording:
     subject = quest.name.partition("_")[0]
     if subject not in _E4_OFFSETS_S:
-        raise MonitorError(f"{quest}: WESAD has no {subject}, so its clock offset is unknown. Keep the published names.")
+        raise MonitorError(
+            f"{quest}: WESAD has no {subject}, so its clock offset is unknown. Keep the published names."
+        )
     export = quest.with_name(f"{subject}_E4_Data")
     export = export if export.is_dir() else export.with_suffix(".zip")
     if not export.exists():
@@ -47,7 +49,10 @@ def _person(quest: Path) -> Recording:
 def _spans(quest: Path, offset_s: float) -> tuple[Span, ...]:
     table = Table(str(quest), quest.read_bytes(), columns=2)
     rows = {cells[0].strip("# ").lower(): (line, cells[1:]) for line, cells in table.rows()}
-    if not rows.keys() >= {"order", "start", "end"} or len({len(rows[key][1]) for key in ("order", "start", "end")}) > 1:
+    if (
+        not rows.keys() >= {"order", "start", "end"}
+        or len({len(rows[key][1]) for key in ("order", "start", "end")}) > 1
+    ):
         raise MonitorError(f"{quest} lacks the ORDER, START and END rows of equal length. Use the published file.")
 
     def seconds(row: str, column: int) -> float:

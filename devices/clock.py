@@ -1,0 +1,120 @@
+"""One clock for the whole monitor, and the mapping of each sender's stamps onto it."""
+
+import math
+import time
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from .events import Floats, Stream
+
+_JITTER_S = 0.06
+"""Stamps that are this close to continuing a stream do continue it. A longer pause is a gap."""
+_MAX_RATE_ERROR = 0.002
+_MAX_DRIFT = 0.0005
+_REVIEW_S = 3.0
+_STALLED_S = 2.5
+_STEP_S = 5.0
+_SAME_CLOCK_S = 600.0
+
+
+class Clock:
+    """Unix time as it was at the start, carried on by the monotonic clock, so that no clock change can move it."""
+
+    def __init__(self) -> None:
+        self._unix_minus_monotonic = time.time() - time.monotonic()
+        self.ahead_s = 0.0
+        """How far a sender that plays a recording faster than real time has pulled this clock along."""
+
+    def at(self, monotonic_s: float) -> float:
+        return monotonic_s + self._unix_minus_monotonic + self.ahead_s
+
+
+@dataclass
+class _Track:
+    offset_s: float
+    last: float
+
+
+class ClockMap:
+    """Maps the stamps of one sender, whatever their base: Unix time, LSL's clock or a packet count.
+
+    Its streams share an offset, so they stay aligned as the sender stamped them. The offset follows the least delayed
+    samples, slowly, which takes out drift but not gaps. When the sender's clock steps or stalls, arrival sets it anew.
+    """
+
+    def __init__(self) -> None:
+        self._offsets: deque[float] = deque(maxlen=4)
+        self._tracks: dict[Stream, _Track] = {}
+        self._drift_s = 0.0
+        self._reviewed: float | None = None
+        self._least_delay_s = math.inf
+
+    def map(self, stream: Stream, stamps: Floats, arrival: float, ahead_s: float = 0.0) -> Floats:
+        """Strictly ascending times for finite `stamps` (n,) of a regular stream, the last of which came at `arrival`."""
+        period_s = 1 / stream.rate_hz
+        steps = np.diff(stamps)
+        breaks = np.flatnonzero((steps < -_JITTER_S) | (steps > _STEP_S + ahead_s)) + 1
+        times: list[Floats] = []
+        later = len(stamps)
+        for run in np.split(stamps, breaks):
+            later -= len(run)
+            times.append(self._map_run(stream, _spread(run, period_s), arrival - later * period_s, ahead_s))
+        self._follow(arrival, arrival - times[-1][-1])
+        return np.concatenate(times)
+
+    def moment(self, stamp: float, arrival: float) -> float:
+        """The time of a single event, such as a button press."""
+        time = stamp + self._offsets[0] + self._drift_s if self._offsets else arrival
+        return time if abs(time - arrival) < 2 * _STEP_S else arrival
+
+    def _map_run(self, stream: Stream, stamps: Floats, arrival: float, ahead_s: float) -> Floats:
+        period_s, track = 1 / stream.rate_hz, self._tracks.get(stream)
+        stamps = stamps + self._drift_s
+        last = track.last if track else -math.inf
+        for offset_s in (track.offset_s, *self._offsets) if track else self._offsets:
+            first, end = stamps[0] + offset_s, stamps[-1] + offset_s
+            slack_s = _STEP_S + ahead_s if track else _SAME_CLOCK_S
+            continues = abs(first - last - period_s) < max(_JITTER_S, period_s / 2)
+            if continues or (first > last - 2 and first < arrival + slack_s and end > arrival - slack_s - _STEP_S):
+                break
+        else:
+            offset_s = max(arrival - stamps[-1], last + period_s - stamps[0])
+            self._offsets.appendleft(offset_s)
+        times = stamps + offset_s
+        gaps = np.flatnonzero(np.diff(times) > period_s + max(_JITTER_S, period_s / 2)) + 1
+        for part in np.split(times, gaps):
+            part[:] = _even(part, last, period_s)
+            last = float(part[-1])
+        self._tracks[stream] = _Track(offset_s, last)
+        return times
+
+    def _follow(self, arrival: float, delay_s: float) -> None:
+        self._least_delay_s = min(self._least_delay_s, delay_s)
+        if self._reviewed is None or arrival - self._reviewed > 2 * _REVIEW_S:
+            # After a silence, the backlog of a slow network needs its time to catch up.
+            self._reviewed, self._least_delay_s = arrival, delay_s
+        elif arrival - self._reviewed >= _REVIEW_S:
+            limit_s = _MAX_DRIFT * (arrival - self._reviewed)
+            stalled = self._least_delay_s > _STALLED_S
+            self._drift_s += self._least_delay_s if stalled else max(-limit_s, min(limit_s, self._least_delay_s))
+            self._reviewed, self._least_delay_s = arrival, math.inf
+
+
+def _spread(stamps: Floats, period_s: float) -> Floats:
+    """Some bridges stamp a whole burst as they push it. Its samples were taken before that, a period apart."""
+    ramp = np.arange(len(stamps)) * period_s * (1 - _MAX_RATE_ERROR)
+    return np.minimum.accumulate((stamps - ramp)[::-1])[::-1] + ramp
+
+
+def _even(times: Floats, last: float, period_s: float) -> Floats:
+    """Evenly spaced times for samples without a gap between them, which follow on from `last` if they nearly do."""
+    count = len(times)
+    if times[0] - last > period_s + max(_JITTER_S, period_s / 2):
+        return np.linspace(times[0], times[-1], count)
+    span_s = count * period_s
+    error_s = times[-1] - last - span_s
+    # Stamps that overlap the past are squeezed in; those that merely jitter steer the rate a little.
+    limit_s = span_s / 2 if abs(error_s) > _JITTER_S else span_s * _MAX_RATE_ERROR
+    return np.linspace(last, last + span_s + max(-limit_s, min(limit_s, error_s)), count + 1)[1:]

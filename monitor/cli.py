@@ -1,0 +1,79 @@
+"""The `wer-monitor` command."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from ..devices.errors import MonitorError
+from .commands.demo import demo
+from .commands.evaluate import evaluate
+from .commands.models import models
+from .commands.replay import replay
+from .commands.start import start
+from .commands.train import train
+
+_TRAIN_EXTRA = ("torch", "torch_geometric", "onnx", "sklearn", "joblib")
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("wer-monitor"))
+        raise typer.Exit
+
+
+@app.callback()
+def wer_monitor(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Live emotion estimates from wearable sensors. Research software, not a medical device."""
+
+
+def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Callable[..., None]:
+    """A user's mistake is one message and status 2. Ctrl-C and a closed pipe are the usual ways to stop a monitor."""
+
+    @wraps(command)
+    def guarded(**arguments: Any) -> None:
+        from .terminal import say, show_messages
+
+        show_messages()
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+            return
+        except KeyboardInterrupt:
+            raise typer.Exit(0 if stops_on_request else 130) from None
+        except BrokenPipeError:
+            # Or Python would try to flush again as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return
+        except MonitorError as error:
+            say(str(error))
+        except OSError as error:
+            say(f"{error.filename or 'Reading or writing failed'}: {error.strerror or error}.")
+        except ModuleNotFoundError as error:
+            if error.name not in _TRAIN_EXTRA:
+                raise
+            say(f'This needs {error.name}. In the project\'s folder, run: pip install ".[train]"')
+        raise typer.Exit(2)
+
+    return guarded
+
+
+for _command in (start, demo, replay, models, train, evaluate):
+    app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo)))
+
+
+def main() -> None:
+    # Every matrix here is small, and idle BLAS threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app()

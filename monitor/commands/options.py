@@ -1,0 +1,40 @@
+"""The options that several commands share."""
+
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...models.runtime import Device
+
+
+class Modality(StrEnum):
+    WEARABLE = "wearable"
+
+
+def _positive(value: float | None) -> float | None:
+    if value is not None and not 0 < value < math.inf:
+        raise typer.BadParameter("it must be a number above 0.")
+    return value
+
+
+Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the estimates to a .jsonl or .csv file.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --out replace an existing file.")]
+Duration = Annotated[
+    float | None, typer.Option(metavar="S", callback=_positive, help="Stop after S seconds of signal.")
+]
+Speed = Annotated[float | None, typer.Option(metavar="N", callback=_positive, help="Play at N times real time.")]
+Person = Annotated[str | None, typer.Option(metavar="ID", help="Who is measured. By default, a fresh id.")]
+ModelFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A model to use in place of the bundled one.")]
+OnDevice = Annotated[Device | None, typer.Option(case_sensitive=False, help="Where to compute. By default, auto.")]
+Baseline = Annotated[
+    str | None, typer.Option(metavar="FROM:TO", help="Seconds in which the person rests, to serve as their baseline.")
+]
+ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A config file. By default, ./config.yaml.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
+OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, help="The kind of model.")]
+Data = Annotated[list[Path], typer.Argument(help="Folders of WESAD, PhysioNet stress or Stress-Predict.")]
+Folds = Annotated[int, typer.Option(min=2, help="Into how many groups people are split for scoring.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]

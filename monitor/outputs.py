@@ -1,0 +1,104 @@
+"""Estimates as JSON Lines and CSV."""
+
+import contextlib
+import csv
+import io
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import orjson
+
+from ..devices.errors import MonitorError
+from ..models.estimate import EMOTIONS, QUADRANTS, Estimate
+
+Output = Callable[[Sequence[Estimate]], None]
+"""Takes the estimates of one tick or block, and has passed them on when it returns."""
+
+
+def json_lines(file: BinaryIO, classes: Sequence[str] = ()) -> Output:
+    def write(estimates: Sequence[Estimate]) -> None:
+        file.write(b"".join([orjson.dumps(estimate, option=orjson.OPT_APPEND_NEWLINE) for estimate in estimates]))
+        file.flush()
+
+    return write
+
+
+def comma_separated(file: BinaryIO, classes: Sequence[str]) -> Output:
+    """A column for each value, named by its path in the JSON. What is not known is an empty cell."""
+    started = False
+
+    def write(estimates: Sequence[Estimate]) -> None:
+        nonlocal started
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        if not started and estimates:
+            started = True
+            writer.writerow(_header(estimates[0], classes))
+        writer.writerows(_row(estimate, classes) for estimate in estimates)
+        file.write(text.getvalue().encode())
+        file.flush()
+
+    return write
+
+
+FORMATS = {".jsonl": json_lines, ".csv": comma_separated}
+_READING = ("status", "reason", "quality", "model", "caveat", "arousal", "valence")
+
+
+def _header(estimate: Estimate, classes: Sequence[str]) -> list[str]:
+    names = ["schema", "person", "time", "elapsed", "arousal", "valence", "confidence"]
+    names += [f"quadrants.{name}" for name in QUADRANTS] + [f"emotions.{name}" for name in EMOTIONS]
+    for modality, reading in estimate.modalities.items():
+        own = (*_READING, *(f"classes.{name}" for name in classes), *(f"measures.{name}" for name in reading.measures))
+        names += [f"{modality}.{name}" for name in own]
+    return [_inert(name) for name in names]
+
+
+def _row(estimate: Estimate, classes: Sequence[str]) -> list[object]:
+    row: list[object] = [estimate.schema, _inert(estimate.person), estimate.time, estimate.elapsed]
+    row += estimate.arousal, estimate.valence, estimate.confidence
+    row += map((estimate.quadrants or {}).get, QUADRANTS)
+    row += map((estimate.emotions or {}).get, EMOTIONS)
+    for reading in estimate.modalities.values():
+        row += reading.status, reading.reason, reading.quality, reading.model, _inert(reading.caveat)
+        row += reading.arousal, reading.valence
+        row += map((reading.classes or {}).get, classes)
+        row += reading.measures.values()
+    return row
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def check_target(path: Path, suffixes: Sequence[str], overwrite: bool) -> None:
+    """Refuse, before any work is done, a file that cannot or should not be written."""
+    if path.suffix.lower() not in suffixes:
+        raise MonitorError(f"{path} must end in {' or '.join(suffixes)}.")
+    if path.is_dir() or not path.parent.is_dir():
+        raise MonitorError(f"{path} is not a file in an existing folder. Make the folder, or choose another name.")
+    if path.exists() and not overwrite:
+        raise MonitorError(f"{path} exists. Choose another name, or add --overwrite.")
+
+
+@contextlib.contextmanager
+def to_file(path: Path, overwrite: bool, classes: Sequence[str]) -> Generator[Output]:
+    """The file is opened with the first estimate after a sample, so a run that cannot start destroys nothing."""
+    check_target(path, list(FORMATS), overwrite)
+    waiting: list[Estimate] = []
+    output: Output | None = None
+    with contextlib.ExitStack() as stack:
+
+        def write(estimates: Sequence[Estimate]) -> None:
+            nonlocal output
+            if output is None:
+                waiting.extend(estimates)
+                if not waiting[-1].elapsed:
+                    return
+                file = stack.enter_context(path.open("wb" if overwrite else "xb"))
+                output, estimates = FORMATS[path.suffix.lower()](file, classes), waiting
+            output(estimates)
+
+        yield write

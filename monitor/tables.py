@@ -1,0 +1,66 @@
+"""Cards and scores on standard output."""
+
+import sys
+from collections.abc import Sequence
+from itertools import groupby
+
+import orjson
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..models.card import Score
+from ..models.model import Model
+from .terminal import printable
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+
+def print_card(model: Model) -> None:
+    card = model.header.card
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold")
+    grid.add_column(overflow="fold")
+    rows = {
+        "model": [model.id, str(model.path)],
+        "gives": [", ".join((*model.header.classes, "arousal", "valence"))],
+        "caveat": [card.caveat],
+        "terms": [card.terms],
+        "data": [f"{source.name}, {source.people} people: {source.credit}; {source.terms}" for source in card.sources],
+        "scored on": card.devices,
+        "limits": [f"- {limit}" for limit in card.limits],
+        "method": [card.method],
+    }
+    for name, lines in rows.items():
+        grid.add_row(name, Text(printable("\n".join(lines))))
+    _console().print(grid, "")
+    print_scores(card.scores, as_json=False)
+
+
+def print_scores(scores: Sequence[Score], as_json: bool) -> None:
+    if as_json:
+        print_json({"scores": [score.model_dump() for score in scores]})
+        return
+    for dataset, some in groupby(scores, key=lambda score: score.dataset):
+        table = Table(Text(printable(dataset)).markup, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
+        for name in ("score", "95% interval", "chance", "logistic", "coverage", "people"):
+            table.add_column(name, justify="right", no_wrap=True)
+        for score in some:
+            name = score.metric if score.condition == "as recorded" else f"{score.metric}, {score.condition}"
+            table.add_row(
+                Text(printable(name)),
+                f"{score.value:.3f}",
+                "{:.3f}-{:.3f}".format(*score.interval),
+                "" if score.chance is None else f"{score.chance:.2f}",
+                "" if score.logistic is None else f"{score.logistic:.3f}",
+                f"{score.coverage:.1%}",
+                str(score.people),
+            )
+        _console().print(table)
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else 120)

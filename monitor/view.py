@@ -1,0 +1,108 @@
+"""The live view in a terminal."""
+
+import contextlib
+import time
+from collections import deque
+from collections.abc import Generator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from ..models.estimate import Estimate, Reading
+from .outputs import Output
+from .terminal import printable
+
+_BAR, _TRAIL = 30, 60
+_LEVELS = "▁▂▃▄▅▆▇█"
+_REDRAW_S = 0.1
+_UNITS = {
+    "heart_rate_bpm": "heart {:.0f} bpm",
+    "rmssd_ms": "RMSSD {:.0f} ms",
+    "eda_us": "EDA {:.2f} µS",
+    "temperature_c": "skin {:.1f} °C",
+}
+
+
+@contextlib.contextmanager
+def live_view() -> Generator[Output]:
+    """It appears with the first sample, which leaves the screen to the search and its questions until then."""
+    trail: deque[float | None] = deque(maxlen=_TRAIL)
+    latest: Estimate | None = None
+    drawn_s = 0.0
+    live = Live(auto_refresh=False, get_renderable=lambda: render(latest, trail) if latest else "")
+
+    def show(estimates: Sequence[Estimate]) -> None:
+        nonlocal latest, drawn_s
+        if not estimates[-1].elapsed:
+            return
+        latest = estimates[-1]
+        trail.extend(estimate.arousal for estimate in estimates if estimate.elapsed % 5 == 0)
+        if time.monotonic() - drawn_s > _REDRAW_S:
+            drawn_s = time.monotonic()
+            live.start()
+            live.refresh()
+
+    try:
+        yield show
+    finally:
+        live.stop()
+
+
+def render(estimate: Estimate, trail: Sequence[float | None]) -> RenderableType:
+    top = _grid()
+    top.add_row("arousal", _signed_bar(estimate.arousal), _number(estimate.arousal, "+.2f"))
+    top.add_row("valence", _signed_bar(estimate.valence), _number(estimate.valence, "+.2f"))
+    top.add_row("confidence", _bar(estimate.confidence), _number(estimate.confidence, ".2f"))
+    quadrants = "   ".join(f"{name} {share:.2f}" for name, share in (estimate.quadrants or {}).items())
+    spark = "".join(" " if value is None else _LEVELS[min(7, int((value + 1) * 4))] for value in trail)
+    lines = _grid()
+    lines.add_row("quadrants", quadrants or "-")
+    lines.add_row("last 5 min", Text(spark, "cyan"))
+    minutes, seconds = divmod(int(estimate.elapsed), 60)
+    title = Text(f"{printable(estimate.person)}  {minutes}:{seconds:02}", "bold")
+    readings = [_reading(name, reading) for name, reading in estimate.modalities.items()]
+    return Panel(Group(top, lines, *readings), title=title, subtitle="Ctrl-C stops", width=78)
+
+
+def _reading(modality: str, reading: Reading) -> RenderableType:
+    status = Text.assemble(
+        (f"\n{modality}: {reading.status.replace('_', ' ')}", "bold green" if reading.classes else "bold yellow"),
+        f"   quality {reading.quality:.2f}   ",
+        (reading.model, "dim"),
+        (f"\n{reading.reason}" if reading.reason else "", "yellow"),
+    )
+    classes = _grid()
+    for name, probability in (reading.classes or {}).items():
+        classes.add_row(Text(printable(name)), _bar(probability), _number(probability, ".2f"))
+    measures = [_UNITS[name].format(value) for name, value in reading.measures.items() if value is not None]
+    return Group(status, classes, Text("   ".join(measures)), Text(printable(reading.caveat), "italic"))
+
+
+def _grid() -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(width=10)
+    return grid
+
+
+def _number(value: float | None, spec: str) -> str:
+    return "-" if value is None else format(value, spec)
+
+
+def _bar(share: float) -> Text:
+    filled = round(share * (_BAR + 1))
+    return Text.assemble(("█" * filled, "cyan"), ("·" * (_BAR + 1 - filled), "dim"))
+
+
+def _signed_bar(value: float | None) -> Text:
+    half = _BAR // 2
+    left, right = (round(max(0.0, side * (value or 0.0)) * half) for side in (-1, 1))
+    return Text.assemble(
+        ("·" * (half - left), "dim"),
+        ("█" * left, "blue"),
+        "│",
+        ("█" * right, "dark_orange"),
+        ("·" * (half - right), "dim"),
+    )

@@ -1,0 +1,52 @@
+"""Writes the card of a newly trained model."""
+
+from collections.abc import Sequence
+
+from ..models.card import Card
+from . import scoring
+from .datasets import DATASETS
+from .recording import Recording
+from .trials import Trial
+
+SHARING = (
+    "The file holds a few hundred training windows as derived features, without ids or times. "
+    "Whoever gets the model gets them too."
+)
+_LIMITS = [
+    "Arousal and valence are derived from the conditions of laboratory protocols, not from ratings.",
+    "Valence from the wrist separates stress from calm and nothing finer: it mirrors arousal, so the "
+    "high-valence-high-arousal and low-valence-low-arousal quadrants mean uncertainty, not joy or sadness.",
+    "Amusement looks much like calm at the wrist. It is given a low prior, and is seldom the most probable class.",
+    "Stress tasks also involve talking and gesturing, and the model cannot tell those from the stress itself.",
+    "Probabilities assume that calm and stress are equally common. In daily life most 'stress' will be false alarms.",
+    "The direct BLE and beat interval figures come from degraded wrist recordings, not from such devices.",
+    SHARING,
+]
+
+
+def wearable(recordings: Sequence[Recording], trials: Sequence[Trial], folds: int) -> Card:
+    sources = [
+        DATASETS[name].SOURCE.model_copy(update={"people": len({r.person for r in recordings if r.dataset == name})})
+        for name in dict.fromkeys(recording.dataset for recording in recordings)
+    ]
+    restricted = [source.name for source in sources if not source.commercial]
+    exercise = (
+        "Exercise was learned from stationary cycling alone."
+        if any(span.label == "exercise" for recording in recordings for span in recording.spans)
+        else "It has never seen exercise, and will take most of it for stress."
+    )
+    return Card(
+        caveat="valence only separates stress from calm",
+        limits=[exercise, *_LIMITS],
+        terms=f"non-commercial use only, because of {', '.join(restricted)}" if restricted else "credit its sources",
+        sources=sources,
+        devices=sorted({chunk.stream.device for recording in recordings for chunk in recording.chunks}),
+        method=(
+            f"{folds} folds by person, with everything refitted in each; default settings and no recorded baseline. "
+            "Scored on each second's unsmoothed value whose 60 s window lies inside one condition. "
+            "The model itself was then trained on everybody."
+        ),
+        scores=scoring.scores(trials),
+        skills=scoring.skills(trials),
+        fingerprints=sorted(recording.fingerprint() for recording in recordings),
+    )

@@ -1,0 +1,54 @@
+"""Scores pooled over people, each with a 95% interval from resampling those people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..devices.events import Bools, Floats
+
+Figure = tuple[float, float, float]
+"""A value, and the ends of its interval."""
+
+_RESAMPLES = 1000
+_BINS = 10
+
+
+def auc(high: Sequence[Floats], low: Sequence[Floats]) -> Figure:
+    """The chance that a value of `high` is above one of `low`, ties counting half. Each has an array per person."""
+    ordered = [np.sort(values) for values in low]
+    wins = np.array(
+        [
+            [(below.searchsorted(values, "left") + below.searchsorted(values, "right")).sum() / 2 for below in ordered]
+            for values in high
+        ]
+    )
+    draws = _draws(len(high))
+    pairs = (draws @ [len(values) for values in high]) * (draws @ [len(values) for values in low])
+    return _figure(((draws @ wins) * draws).sum(1), pairs)
+
+
+def share(hits: Sequence[Bools]) -> Figure:
+    draws = _draws(len(hits))
+    return _figure(draws @ [person.sum() for person in hits], draws @ [len(person) for person in hits])
+
+
+def calibration_error(high: Sequence[Floats], low: Sequence[Floats]) -> Figure:
+    """The mean gap between P(high) and how often it was so, over ten bins, with both ends given equal weight."""
+    draws = _draws(len(high))
+    gaps = np.zeros((len(draws), _BINS))
+    for truth, people in ((1.0, high), (0.0, low)):
+        sums = [np.histogram(values, _BINS, (0.0, 1.0), weights=values - truth)[0] for values in people]
+        gaps += (draws @ np.array(sums)) / (draws @ [len(values) for values in people]).clip(1)[:, None]
+    return _figure(np.abs(gaps).sum(1), np.full(len(draws), 2.0))
+
+
+def _draws(people: int) -> Floats:
+    """How often each person counts: once in the first row, and at random in the others."""
+    resampled = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), _RESAMPLES)
+    return np.vstack((np.ones(people), resampled))
+
+
+def _figure(numerators: Floats, denominators: Floats) -> Figure:
+    values = numerators[denominators > 0] / denominators[denominators > 0]
+    low, high = np.quantile(values[1:], (0.025, 0.975))
+    return round(float(values[0]), 4), round(float(low), 4), round(float(high), 4)

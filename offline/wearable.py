@@ -1,0 +1,102 @@
+"""Training and scoring a wearable model, start to finish. Whoever is scored took no part in any fitting."""
+
+import logging
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from ..devices.errors import MonitorError
+from ..models.card import Card, Score
+from ..models.model import Model
+from ..models.runtime import Device
+from ..models.wearable.baseline import CalmRule, fixed_rule
+from . import cards, jobs, scoring
+from .export import to_onnx
+from .gcn_training import Settings, fit
+from .linear import Logistic, fit_calm_rule
+from .recording import Recording
+from .trials import Trial, run_trials
+from .windows import View, gather, views
+
+log = logging.getLogger(__name__)
+
+FEWEST_PEOPLE = 6
+_SMALLEST_TRAINING_SET = 4
+
+
+def torch_device(device: Device) -> str:
+    if device is Device.CUDA and not torch.cuda.is_available():
+        raise MonitorError("This torch cannot use CUDA. Install a CUDA build of it, or use --device auto.")
+    return "cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu"
+
+
+def train(recordings: Sequence[Recording], settings: Settings, folds: int) -> tuple[bytes, Card]:
+    """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
+    split = _split(recordings, folds)
+    all_views = make_views(recordings, settings.seed)
+    trials = _cross_validate(recordings, all_views, split, settings)
+    card = cards.wearable(recordings, trials, len(split))
+    windows = gather(all_views, fixed_rule())
+    (fitted,) = jobs.run("Training on everybody", fit, [(windows, settings)])
+    return to_onnx(fitted, card), card
+
+
+def evaluate(recordings: Sequence[Recording], settings: Settings, folds: int) -> list[Score]:
+    split = _split(recordings, folds)
+    return scoring.scores(_cross_validate(recordings, make_views(recordings, settings.seed), split, settings))
+
+
+def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
+    seen = [recording.name for recording in recordings if recording.fingerprint() in model.header.card.fingerprints]
+    if seen:
+        raise MonitorError(
+            f"{model.id} was trained on {len(seen)} of these recordings, such as {seen[0]}, so its score would mean "
+            "nothing. Give it other people, or leave out --model to score the recipe on held-out folds."
+        )
+    arguments = [(recording, model.path, fixed_rule(), None) for recording in recordings]
+    found = scoring.scores([trial for trials in jobs.run("Scoring", run_trials, arguments) for trial in trials])
+    if not found:
+        raise MonitorError("These recordings have no labelled minute to score.")
+    return found
+
+
+def make_views(recordings: Sequence[Recording], seed: int) -> list[View]:
+    found = jobs.run("Computing features", views, [(recording, seed) for recording in recordings])
+    return [view for some in found for view in some]
+
+
+def _split(recordings: Sequence[Recording], folds: int) -> list[set[str]]:
+    """People dealt out in turn, which spreads each dataset evenly over the folds."""
+    people = sorted({recording.person for recording in recordings if recording.spans})
+    stressed = {recording.person for recording in recordings if any(span.label == "stress" for span in recording.spans)}
+    if len(stressed) < FEWEST_PEOPLE:
+        raise MonitorError(
+            f"Training needs {FEWEST_PEOPLE} people with calm and stress, and these data have {len(stressed)}."
+        )
+    split = [set(people[fold::folds]) for fold in range(min(folds, len(people)))]
+    if len(people) - len(split[0]) < _SMALLEST_TRAINING_SET:
+        raise MonitorError(f"With {len(people)} people, {folds} folds leave too few to train on. Raise --folds.")
+    return split
+
+
+def _cross_validate(
+    recordings: Sequence[Recording], all_views: Sequence[View], split: Sequence[set[str]], settings: Settings
+) -> list[Trial]:
+    log.info("Training on %s.", "the GPU" if settings.device == "cuda" else "the CPU")
+    arguments = [([view for view in all_views if view.person not in held_out], settings) for held_out in split]
+    fitted = jobs.run("Training each fold", _fit_fold, arguments, parallel=settings.device == "cpu")
+    with tempfile.TemporaryDirectory() as folder:
+        tests: list[tuple[Recording, Path, CalmRule, Logistic]] = []
+        for fold, (held_out, (model, rule, logistic)) in enumerate(zip(split, fitted, strict=True)):
+            file = Path(folder, f"{fold}.onnx")
+            file.write_bytes(model)
+            tests += [(recording, file, rule, logistic) for recording in recordings if recording.person in held_out]
+        return [trial for trials in jobs.run("Scoring held-out people", run_trials, tests) for trial in trials]
+
+
+def _fit_fold(training: Sequence[View], settings: Settings) -> tuple[bytes, CalmRule, Logistic]:
+    rule = fit_calm_rule(training)
+    windows = gather(training, rule)
+    return to_onnx(fit(windows, settings), Card(caveat="", terms="")), rule, Logistic.fit(windows)
