@@ -13,6 +13,7 @@ _JITTER_S = 0.06
 """Stamps that are this close to continuing a stream do continue it. A longer pause is a gap."""
 _MAX_RATE_ERROR = 0.002
 _MAX_DRIFT = 0.0005
+_DELAY_NOISE_S = 0.015
 _REVIEW_S = 3.0
 _STALLED_S = 2.5
 _STEP_S = 5.0
@@ -50,9 +51,10 @@ class ClockMap:
         self._drift_s = 0.0
         self._reviewed: float | None = None
         self._least_delay_s = math.inf
+        self._usual_delay_s: float | None = None
 
     def map(self, stream: Stream, stamps: Floats, arrival: float, ahead_s: float = 0.0) -> Floats:
-        """Strictly ascending times for finite `stamps` (n,) of a regular stream, the last of which came at `arrival`."""
+        """Strictly ascending times for finite `stamps` (n,) of a regular stream, which came at `arrival`."""
         period_s = 1 / stream.rate_hz
         steps = np.diff(stamps)
         breaks = np.flatnonzero((steps < -_JITTER_S) | (steps > _STEP_S + ahead_s)) + 1
@@ -61,7 +63,7 @@ class ClockMap:
         for run in np.split(stamps, breaks):
             later -= len(run)
             times.append(self._map_run(stream, _spread(run, period_s), arrival - later * period_s, ahead_s))
-        self._follow(arrival, arrival - times[-1][-1])
+        self._follow(arrival, arrival - times[-1][-1], ahead_s)
         return np.concatenate(times)
 
     def moment(self, stamp: float, arrival: float) -> float:
@@ -90,21 +92,25 @@ class ClockMap:
         self._tracks[stream] = _Track(offset_s, last)
         return times
 
-    def _follow(self, arrival: float, delay_s: float) -> None:
+    def _follow(self, arrival: float, delay_s: float, ahead_s: float) -> None:
         self._least_delay_s = min(self._least_delay_s, delay_s)
         if self._reviewed is None or arrival - self._reviewed > 2 * _REVIEW_S:
             # After a silence, the backlog of a slow network needs its time to catch up.
             self._reviewed, self._least_delay_s = arrival, delay_s
         elif arrival - self._reviewed >= _REVIEW_S:
-            limit_s = _MAX_DRIFT * (arrival - self._reviewed)
-            stalled = self._least_delay_s > _STALLED_S
-            self._drift_s += self._least_delay_s if stalled else max(-limit_s, min(limit_s, self._least_delay_s))
+            if self._usual_delay_s is None:
+                self._usual_delay_s = min(0.0, self._least_delay_s)
+            error_s = self._least_delay_s - self._usual_delay_s
+            if error_s > _STALLED_S:
+                self._drift_s += error_s
+            elif abs(error_s) > _DELAY_NOISE_S and not ahead_s:
+                self._drift_s += math.copysign(_MAX_DRIFT * (arrival - self._reviewed), error_s)
             self._reviewed, self._least_delay_s = arrival, math.inf
 
 
 def _spread(stamps: Floats, period_s: float) -> Floats:
     """Some bridges stamp a whole burst as they push it. Its samples were taken before that, a period apart."""
-    ramp = np.arange(len(stamps)) * period_s * (1 - _MAX_RATE_ERROR)
+    ramp = np.arange(len(stamps), dtype=np.float64) * period_s * (1 - _MAX_RATE_ERROR)
     return np.minimum.accumulate((stamps - ramp)[::-1])[::-1] + ramp
 
 
@@ -112,7 +118,7 @@ def _even(times: Floats, last: float, period_s: float) -> Floats:
     """Evenly spaced times for samples without a gap between them, which follow on from `last` if they nearly do."""
     count = len(times)
     if times[0] - last > period_s + max(_JITTER_S, period_s / 2):
-        return np.linspace(times[0], times[-1], count)
+        return np.linspace(float(times[0]), float(times[-1]), count)
     span_s = count * period_s
     error_s = times[-1] - last - span_s
     # Stamps that overlap the past are squeezed in; those that merely jitter steer the rate a little.

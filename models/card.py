@@ -25,8 +25,8 @@ class Score(_Record):
     condition: str
     metric: str
     value: float
-    interval: tuple[float, float]
-    """95%, by resampling people."""
+    interval: tuple[float, float] | None
+    """95%, by resampling people; None where they are too few for that."""
     chance: float | None
     logistic: float | None
     """Logistic regression on the same features."""

@@ -79,7 +79,7 @@ def _parse(path: Path) -> dict[str, Any]:
         raise MonitorError(f"{path} is larger than {_MAX_BYTES // 1000} kB, so it is no config file.")
     try:
         node = yaml.compose(path.read_bytes(), yaml.BaseLoader)
-        fields = _plain(node, path, 0) if node else {}
+        fields: Any = _plain(node, path, 0) if node else {}
     except (yaml.YAMLError, RecursionError) as error:
         problem = str(error).replace('"<byte string>"', str(path))
         raise MonitorError(f"{path} is not valid YAML: {problem}") from error

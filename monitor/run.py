@@ -78,6 +78,6 @@ def _rest(text: str) -> SetBaseline:
     match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*:\s*(\d+(?:\.\d+)?)\s*", text)
     if not match or float(match[2]) - float(match[1]) < SHORTEST_REST_S:
         raise MonitorError(
-            f"--baseline {text} is not FROM:TO in seconds, at least {SHORTEST_REST_S} apart. For example: --baseline 0:180"
+            f"--baseline {text} is not FROM:TO in seconds, at least {SHORTEST_REST_S} apart, such as 0:180."
         )
     return SetBaseline(float(match[1]), float(match[2]))

@@ -53,7 +53,7 @@ def print_scores(scores: Sequence[Score], as_json: bool) -> None:
             table.add_row(
                 Text(printable(name)),
                 f"{score.value:.3f}",
-                "{:.3f}-{:.3f}".format(*score.interval),
+                "{:.3f}-{:.3f}".format(*score.interval) if score.interval else "",
                 "" if score.chance is None else f"{score.chance:.2f}",
                 "" if score.logistic is None else f"{score.logistic:.3f}",
                 f"{score.coverage:.1%}",

@@ -28,8 +28,8 @@ def add_noise(graph: Graph, probability: float) -> tuple[Graph, Tensor]:
 
 def remove_edges(graph: Graph, probability: float) -> tuple[Graph, Tensor]:
     """Both directions of an edge go together."""
-    pairs, pair_of = (graph.edges.amin(0) * len(graph.nodes) + graph.edges.amax(0)).unique(return_inverse=True)
-    kept = (torch.rand(len(pairs), device=pairs.device) >= probability)[pair_of]
+    draws = torch.rand((len(graph.nodes), len(graph.nodes)), device=graph.nodes.device)
+    kept = draws[graph.edges.amin(0), graph.edges.amax(0)] >= probability
     return replace(graph, edges=graph.edges[:, kept], signs=graph.signs[kept]), _all(graph)
 
 

@@ -66,7 +66,7 @@ def to_onnx(fitted: Fitted, card: Card) -> bytes:
         ir_version=_IR_VERSION,
         producer_name="wer-monitor",
     )
-    classes = [CLASSES[index] for index in fitted.classes]
+    classes = [name for index, name in enumerate(CLASSES) if index in fitted.classes]
     header = Header(modality="wearable", features=list(NAMES), classes=classes, card=card, examples=_examples(fitted))
     helper.set_model_props(model, {FORMAT_KEY: str(FORMAT), HEADER_KEY: header.model_dump_json()})
     return model.SerializeToString()

@@ -57,10 +57,10 @@ class Fitted:
 
     def logits(self, values: Floats) -> Tensor:
         """By torch-geometric, over the reference subgraph with `values` appended: (windows, classes + axes)."""
-        features = torch.from_numpy(self.scaler(values)[:, self.selected])
+        features = torch.as_tensor(self.scaler(values)[:, self.selected])
         with torch.no_grad():
             embedded = self.network(gcn.attach(gcn.subgraph(self.reference, self.adjacency), features))
-            return self.network.head(embedded[len(self.reference) :]) / torch.from_numpy(self.output_temperatures)
+            return self.network.head(embedded[len(self.reference) :]) / torch.as_tensor(self.output_temperatures)
 
     @property
     def output_temperatures(self) -> Floats:
@@ -74,7 +74,9 @@ def fit(windows: Windows, settings: Settings) -> Fitted:
     logits = torch.zeros((len(halves), len(classes) + len(AXES)), dtype=torch.float64)
     for half in (halves, ~halves):
         scored = ~half & (windows.labels >= 0)
-        logits[scored] = _Training(windows.of(half), classes, settings).run().logits(windows.values[scored])
+        logits[torch.as_tensor(scored)] = (
+            _Training(windows.of(half), classes, settings).run().logits(windows.values[scored])
+        )
     temperatures = _temperatures(logits, windows, classes)
     return replace(_Training(windows, classes, settings).run(), temperatures=temperatures)
 
@@ -99,15 +101,16 @@ def _losses(logits: Tensor, labels: Tensor, classes: Ints, smoothing: float) -> 
 def _temperatures(logits: Tensor, windows: Windows, classes: Ints) -> Floats:
     """Those that make held-out `logits` most likely."""
     labelled = windows.labels >= 0
-    weights, labels = torch.from_numpy(balance(windows)[labelled]), torch.from_numpy(windows.labels[labelled])
+    logits = logits[torch.as_tensor(labelled)]
+    weights, labels = torch.as_tensor(balance(windows)[labelled]), torch.as_tensor(windows.labels[labelled])
     candidates = np.geomspace(0.7, 20, 60)
-    losses = torch.stack([weights @ _losses(logits[labelled] / value, labels, classes, 0.0) for value in candidates])
+    losses = torch.stack([weights @ _losses(logits / value, labels, classes, 0.0) for value in candidates])
     return candidates[losses.argmin(0).numpy()]
 
 
 class _Training:
     def __init__(self, windows: Windows, classes: Ints, settings: Settings) -> None:
-        torch.manual_seed(settings.seed)
+        torch.manual_seed(settings.seed)  # pyright: ignore[reportUnknownMemberType]
         self._settings, self._classes = settings, classes
         weights = balance(windows)
         self._scaler = Scaler.fit(windows.values, weights)
@@ -123,14 +126,14 @@ class _Training:
 
     def run(self) -> Fitted:
         settings, sampler = self._settings, self._sampler
-        optimiser = torch.optim.AdamW(
+        optimiser: torch.optim.Optimizer = torch.optim.AdamW(
             self._network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
         )
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.steps)
         for step in range(settings.steps):
             optimiser.zero_grad()
-            self._loss(step).backward()
-            optimiser.step()
+            torch.autograd.backward(self._loss(step))
+            optimiser.step()  # pyright: ignore[reportUnknownMemberType]
             schedule.step()
         labelled = np.unique(sampler.labelled(sampler.people, settings.labelled_nodes))
         unlabelled = np.arange(len(sampler.pool))[: settings.unlabelled_nodes]

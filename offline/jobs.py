@@ -1,6 +1,7 @@
 """Runs independent pieces of work in parallel, behind a progress bar on standard error."""
 
 import logging
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -21,10 +22,15 @@ def run(
     lib: Any = joblib
     console = Console(stderr=True)
     if not console.is_terminal:
-        log.info("%s...", description)
+        log.info("%s (%d)...", description, len(arguments))
     workers = min(lib.cpu_count(), _MOST_WORKERS, len(arguments)) if parallel else 1
     columns = (SpinnerColumn(), *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
+    # joblib replaces a worker whose memory has grown, as it does when it loads torch, and warns needlessly of a leak.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # One thread each, so that results do not depend on the number of cores.
-    with lib.parallel_config("loky", inner_max_num_threads=1), Progress(*columns, console=console) as progress:
+    with (
+        lib.parallel_config("loky", inner_max_num_threads=1),
+        Progress(*columns, console=console, disable=not console.is_terminal) as progress,
+    ):
         results = lib.Parallel(workers, return_as="generator")(lib.delayed(work)(*item) for item in arguments)
         return list(progress.track(results, len(arguments), description=description))

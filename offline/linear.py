@@ -1,5 +1,6 @@
 """The linear parts of training: weights, scaling, feature selection, the calm rule and the plain baseline."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,7 @@ _CALM, _STRESS, _AMUSEMENT = (CLASSES.index(name) for name in ("calm", "stress",
 
 
 def balance(windows: Windows) -> Floats:
-    """Weights that sum to 1: classes by PRIORS, in each the variations by their shares, then datasets and people alike."""
+    """Weights that sum to 1: classes by PRIORS, their variations by share, then datasets and people alike."""
     labelled = windows.labels >= 0
     keys = np.column_stack((windows.labels, windows.variations, windows.datasets, windows.people))[labelled]
     cells, cell_of, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
@@ -61,7 +62,7 @@ def select_features(scaled: Floats, windows: Windows, weights: Floats, strength:
         share = weights * (windows.variations == variation)
         rows = rng.choice(len(share), 2000, p=share / share.sum())
         if len(np.unique(windows.labels[rows])) > 1:
-            svm: Any = LinearSVC(C=strength, penalty="l1", dual=False, tol=1e-2, max_iter=10_000, random_state=seed)
+            svm: Any = LinearSVC(C=strength, penalty="l1", tol=1e-2, max_iter=10_000, random_state=seed)
             kept |= (svm.fit(scaled[rows], windows.labels[rows]).coef_ != 0).any(0)
     return np.flatnonzero(kept)
 
@@ -87,11 +88,11 @@ class Logistic:
 
     def predict(self, values: Floats) -> tuple[Ints, Floats]:
         """The most probable class (windows,), and AXES at equal priors (windows, 2)."""
-        classes = self.model.classes_
+        classes: Ints = self.model.classes_
         probabilities = self.model.predict_proba(self.scaler(values))
         axes: list[Floats] = []
         for ends in AXES.values():
-            end_of = np.array([ends.get(CLASSES[index], -1) for index in classes])
+            end_of = np.array([ends.get(name, -1) for name in CLASSES])[classes]
             low, high = (probabilities @ (end_of == end) / (PRIORS[classes] @ (end_of == end)) for end in (0, 1))
             axes.append((high - low) / (high + low))
         return classes[probabilities.argmax(1)], np.column_stack(axes)
@@ -107,8 +108,7 @@ def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
     calm = windows.labels == _CALM
     scores = np.nansum((absolute[calm] - scaler.centre) * slopes, 1)
     threshold = np.quantile(scores, CALM_ADMITTED, weights=weights[calm], method="inverted_cdf")
-    population = np.ma.median(np.ma.masked_invalid(windows.values[calm][:, baseline.RELATIVE_COLUMNS]), 0).filled(
-        np.nan
-    )
+    with warnings.catch_warnings(action="ignore"):  # A sensor may be missing throughout.
+        population: Floats = np.nanmedian(windows.values[calm][:, baseline.RELATIVE_COLUMNS], 0)
     population[: len(baseline.PERSONAL)] = np.nan
     return baseline.CalmRule(scaler.centre, slopes, float(threshold), population)

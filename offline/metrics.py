@@ -45,7 +45,7 @@ def calibration_error(high: Sequence[Floats], low: Sequence[Floats]) -> Figure:
 def _draws(people: int) -> Floats:
     """How often each person counts: once in the first row, and at random in the others."""
     resampled = np.random.default_rng(0).multinomial(people, np.full(people, 1 / people), _RESAMPLES)
-    return np.vstack((np.ones(people), resampled))
+    return np.vstack((np.ones(people), resampled), dtype=np.float64)
 
 
 def _figure(numerators: Floats, denominators: Floats) -> Figure:

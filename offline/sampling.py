@@ -41,8 +41,8 @@ class Sampler:
         counts = self._rng.multinomial(count, totals / totals.sum())
         return np.concatenate(
             [
-                self._rows[person][self._cumulative[person].searchsorted(self._rng.random(size) * total)]
-                for person, size, total in zip(people.tolist(), counts, totals, strict=True)
+                self._rows[person][self._cumulative[person].searchsorted(self._rng.uniform(0, float(total), int(size)))]
+                for person, size, total in zip(people.tolist(), counts.tolist(), totals.tolist(), strict=True)
             ]
         )
 

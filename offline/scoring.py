@@ -14,6 +14,7 @@ from .recording import CLASSES
 from .trials import AS_RECORDED, CONDITIONS, Outcome, Trial
 
 POOLED = "all"
+_FEWEST_FOR_INTERVAL = 4
 _UNSTRESSED = ("calm", "amusement")
 
 
@@ -86,7 +87,11 @@ def skills(trials: Sequence[Trial]) -> list[Skill]:
         chosen = [trial for trial in trials if trial.condition == name]
         by_axis = {axis: score for axis in AXES if (score := _score(chosen, POOLED, name, f"{axis} AUC"))}
         if by_axis:
-            axes = {axis: round(2 * score.value - 1, 3) for axis, score in by_axis.items() if score.interval[0] > 0.5}
+            axes = {
+                axis: round(2 * score.value - 1, 3)
+                for axis, score in by_axis.items()
+                if score.interval and score.interval[0] > 0.5
+            }
             found.append(Skill(sensors=list(condition.sensors), axes=axes))
     return found
 
@@ -94,10 +99,13 @@ def skills(trials: Sequence[Trial]) -> list[Skill]:
 def _score(trials: Sequence[Trial], dataset: str, condition: str, name: str) -> Score | None:
     metric = METRICS[name]
     classes = tuple(name for group in metric.groups for name in group)
-    trials = [trial for trial in trials if _among(trial.model, classes).any()]
-    people = _by_person([(trial.person, trial.model) for trial in trials])
-    if not all(any(_among(outcome, group).any() for outcome in people) for group in metric.groups):
+    # Setting one dataset's amusement against another's calm would measure the difference between their rooms.
+    complete = [{t.dataset for t in trials if _among(t.model, group).any()} for group in metric.groups]
+    datasets = complete[0].intersection(*complete)
+    trials = [trial for trial in trials if trial.dataset in datasets and _among(trial.model, classes).any()]
+    if not trials:
         return None
+    people = _by_person([(trial.person, trial.model) for trial in trials])
     value, low, high = metric.compute(people)
     plain = _by_person([(trial.person, trial.logistic) for trial in trials if trial.logistic])
     comparable = all(any(_among(outcome, group).any() for outcome in plain) for group in metric.groups)
@@ -107,7 +115,7 @@ def _score(trials: Sequence[Trial], dataset: str, condition: str, name: str) -> 
         condition=condition,
         metric=name,
         value=value,
-        interval=(low, high),
+        interval=(low, high) if len(people) >= _FEWEST_FOR_INTERVAL else None,
         chance=metric.chance,
         logistic=metric.compute(plain)[0] if comparable else None,
         coverage=metrics.share([given[_among(one, classes)] for given, one in zip(answered, people, strict=True)])[0],

@@ -7,6 +7,7 @@ from ..features import Features
 from . import quality, windows
 from .sums import MAX_SPAN_S, Sums
 
+_LONGEST_LAG_S = 3
 _MASKS = {sensors: np.where(flags[windows.SENSOR_OF], 1.0, np.nan) for sensors, flags in quality.FLAGS.items()}
 
 
@@ -27,5 +28,9 @@ class Extractor:
             totals = np.concatenate(parts) if len(parts) > 1 else parts[0]
             values = windows.describe(totals)
         signals = quality.assess(totals)
+        # In the first seconds the samples are there, but still inside their lag.
+        for index, second in enumerate(seconds[:_LONGEST_LAG_S]):
+            if second <= _LONGEST_LAG_S:
+                signals[index] = quality.WARMING_UP
         values *= [_MASKS[signal.sensors] for signal in signals]
         return Features(np.array(seconds, dtype=float), windows.NAMES, values, signals)

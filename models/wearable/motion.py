@@ -13,14 +13,13 @@ _FLOOR = 0.3
 _MOVING = 1.6
 
 # Pedalling and striding repeat after 0.5 to 1.2 s. These are the lags, in samples at half the rate.
-_LAGS = np.arange(8, 20)
+_LAGS = range(8, 20)
 ECHOES = tuple(f"echo_{lag}" for lag in _LAGS)
 _BAND = low_pass(7.0, RATE_HZ, 27) - low_pass(1.2, RATE_HZ, 27)
 _FILTERED = RATE_HZ // 2 + _LAGS[-1]
 # From three seconds of interleaved axes to the last _FILTERED band-passed samples, and from those to each lag's second.
-_FILTER = np.kron(
-    [np.pad(_BAND, (2 * at + 1, 3 * RATE_HZ - 28 - 2 * at)) for at in range(_FILTERED)], np.eye(3)
-).T.copy()
+_TAPS = np.array([np.pad(_BAND, (2 * at + 1, 3 * RATE_HZ - 28 - 2 * at)) for at in range(_FILTERED)])
+_FILTER = np.ascontiguousarray(np.kron(_TAPS.T, np.eye(3)), dtype=np.float64)
 _LAGGED = 3 * (_LAGS[-1] - np.append(0, _LAGS))[:, None] + np.arange(3 * RATE_HZ // 2)
 
 
@@ -63,6 +62,7 @@ class Motion:
         """How well each second correlates with the motion that came each lag before it."""
         seconds = np.concatenate((self._before, steps))
         self._before = seconds[-2:]
-        lagged = (np.concatenate((seconds[:-2], seconds[1:-1], steps), 1) @ _FILTER).take(_LAGGED, 1)
+        filtered: Floats = np.concatenate((seconds[:-2], seconds[1:-1], steps), 1) @ _FILTER
+        lagged = filtered.take(_LAGGED, 1)
         power = np.vecdot(lagged, lagged) + 0.5
         return (np.vecdot(lagged[:, 1:], lagged[:, :1]) / np.sqrt(power[:, 1:] * power[:, :1])).tolist()

@@ -15,7 +15,7 @@ _FEWEST_S = 15
 
 NO_MEASURES: dict[str, float | None] = dict.fromkeys(("heart_rate_bpm", "rmssd_ms", "eda_us", "temperature_c"))
 NO_SIGNAL = Signal(Status.NO_SIGNAL, "no pulse or EDA samples are arriving; check that the band is on and in reach")
-_WARMING_UP = Signal(Status.WARMING_UP, "collecting enough signal; keep the band on")
+WARMING_UP = Signal(Status.WARMING_UP, "collecting enough signal; keep the band on")
 _OFF_WRIST = Signal(Status.POOR_SIGNAL, "band is not touching the skin; put it on or tighten it")
 _UNREADABLE = Signal(Status.POOR_SIGNAL, "samples are flat, saturated or not numbers; restart the band or its bridge")
 _NO_BEATS = Signal(Status.POOR_SIGNAL, "no regular pulse; check that the band is on the skin, and rest the arm")
@@ -60,7 +60,7 @@ def _assess(
     if not (strap_heard[0] or pulse_heard[0] or eda_heard[0]):
         return NO_SIGNAL
     if max(strap_heard[2], pulse_heard[2], eda_heard[2]) < WARM_UP_S:
-        return _WARMING_UP
+        return WARMING_UP
 
     has_wave, has_strap, has_motion = _live(pulse_good), _live(strap_heard), _live(motion_good)
     has_eda = _live(eda_good) and varies[1] > 0
@@ -70,7 +70,7 @@ def _assess(
     clean_share = clean_s[2] / max(heart[2], 1.0)
     recent_share = clean_s[1] / max(heart[1], 1.0)
     beating = (has_wave or has_strap) and clean_share >= 0.25 and recent_share >= (0.5 if no_contact[0] else 0.15)
-    beating = beating and beats[2] >= 10
+    beating = beating and beats[2] >= 10 and (beats[0] > 0 or not no_contact[0])
     in_motion = has_motion and moving[1] >= 2
     # Without beats, conductance has to show that skin is there: by its level, its slow waves, or a wrist that moves.
     on_skin = has_eda and (
@@ -80,13 +80,13 @@ def _assess(
         if no_contact[0]:
             return _OFF_WRIST
         if max(strap_heard[1], pulse_heard[1], eda_heard[1]) < 20 and not (has_wave or has_strap or has_eda):
-            return _WARMING_UP if pulse_good[0] or eda_good[0] or strap_heard[0] else _UNREADABLE
+            return WARMING_UP if pulse_good[0] or eda_good[0] or strap_heard[0] else _UNREADABLE
         if varies[0] and eda_good[1] == eda_good[2] < _FEWEST_S and no_contact[2]:
-            return _WARMING_UP
+            return WARMING_UP
         return _NO_BEATS if pulse_good[0] or strap_heard[0] else _UNREADABLE
     if has_eda and no_contact[2] >= _FEWEST_S and clean_share < 0.25:
         # The band has only just been put on, and the window still holds its time on the table.
-        return _WARMING_UP
+        return WARMING_UP
 
     # A wave without beats tells of a moving arm. On a still one it tells of a covered sensor, and is left out.
     has_pulse = has_wave and (beating or clean_share >= 0.12 or (has_motion and moving[2] >= 3))

@@ -1,10 +1,11 @@
 """Cuts a stream into whole seconds, so that nothing downstream depends on how its samples were delivered."""
 
 import math
+from typing import cast
 
 import numpy as np
 
-from ...devices.events import Bools, Chunk, Floats, Stream
+from ...devices.events import Chunk, Floats, Stream
 from ...devices.ring import RingBuffer
 
 BUFFER_S = 400
@@ -52,9 +53,9 @@ class Seconds:
         nearest = times.searchsorted(points, "right") - 1
         # Index -1, before the first sample, gives a negative age.
         age_s = points - times[nearest]
-        whole: Bools = ((age_s >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
+        whole = ((age_s >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
         samples = values.take(nearest, 0).reshape(last - first, rate, -1)
-        flags: list[bool] = whole.tolist()
+        flags = cast("list[bool]", whole.tolist())
         if not all(flags):
             samples[~whole] = np.nan
         self.ring.release(max(0, int(nearest[-1])))

@@ -93,7 +93,7 @@ class Conductance:
 
 
 class Temperature:
-    COLUMNS = dict.fromkeys(("temperature_good", "temperature", "warming"), "temperature_good")  # noqa: RUF012
+    COLUMNS = dict.fromkeys(("temperature_good", "temperature", "warming"), "temperature_good")
     RATE_HZ = 1
     LAG_S = 2.0
 

@@ -36,5 +36,5 @@ ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A config 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, help="The kind of model.")]
 Data = Annotated[list[Path], typer.Argument(help="Folders of WESAD, PhysioNet stress or Stress-Predict.")]
-Folds = Annotated[int, typer.Option(min=2, help="Into how many groups people are split for scoring.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
+Folds = Annotated[int, typer.Option(ge=2, help="Into how many groups people are split for scoring.")]
+Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, help="The same seed gives the same result.")]

@@ -1,0 +1,86 @@
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from rigs import lsl_bridge, signals
+from wer_monitor.models.model import BUNDLED, Model
+
+os.environ["LSLAPICFG"] = str(Path(__file__).parent / "rigs" / "lsl_api.cfg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+def unavailable(what):
+    """CI sets WER_MONITOR_NO_SKIPS, so that a missing rig or dataset fails there."""
+    (pytest.fail if os.environ.get("WER_MONITOR_NO_SKIPS") else pytest.skip)(what)
+
+
+@pytest.fixture(autouse=True)
+def _private_surroundings(tmp_path, monkeypatch):
+    """No test sees the user's remembered bands, config file or Bluetooth."""
+    monkeypatch.setenv("WER_MONITOR_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("WER_MONITOR_DATA"):
+        unavailable("WER_MONITOR_DATA does not name the folder with the public datasets")
+    return Path(os.environ["WER_MONITOR_DATA"])
+
+
+@pytest.fixture(scope="session")
+def model():
+    return Model(BUNDLED["wearable"])
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    """A simulated E4 export of 200 s."""
+    return signals.write_export(tmp_path_factory.mktemp("export"), signals.simulated(200), [signals.START + 30])
+
+
+@pytest.fixture(scope="session")
+def wesad(data):
+    """150 s of a real recording, in which the stress task begins."""
+    return signals.excerpt(data / "wesad/S4/S4_E4_Data", 5010, 5160)
+
+
+@pytest.fixture
+def loopback():
+    """For whatever may start liblsl, which multicasts unless it is confined."""
+    if not lsl_bridge.confined():
+        unavailable("needs a network namespace with only loopback: run `make test` on Linux with iproute2")
+
+
+@pytest.fixture
+def bluez(monkeypatch):
+    if not shutil.which("dbus-daemon") or not Path("/proc").is_dir():
+        unavailable("needs Linux with dbus-daemon")
+    from rigs.bluez import BlueZ
+
+    def start(*addresses):
+        rig = BlueZ(*addresses)
+        monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", rig.address)
+        return rig
+
+    return start
+
+
+@pytest.fixture
+def configure():
+    """Writes ./config.yaml with a server port of the test's own, and a profile for each single route."""
+
+    def write(port=None):
+        with socket.socket() as unused:
+            unused.bind(("127.0.0.1", 0))
+            port = port or unused.getsockname()[1]
+        profiles = "".join(f"  {route}: {{routes: [e4-{route}]}}\n" for route in ("lsl", "server", "ble"))
+        Path("config.yaml").write_text(f"wer_monitor: 1\ne4_server_port: {port}\nprofiles:\n{profiles}")
+
+    return write
