@@ -11,6 +11,8 @@ from .events import Floats, Stream
 
 _JITTER_S = 0.06
 """Stamps that are this close to continuing a stream do continue it. A longer pause is a gap."""
+_BURST = 12
+"""Samples of one burst that are stamped on arrival may reach this many periods into the past."""
 _MAX_RATE_ERROR = 0.002
 _MAX_DRIFT = 0.0005
 _DELAY_NOISE_S = 0.015
@@ -79,7 +81,9 @@ class ClockMap:
             first, end = stamps[0] + offset_s, stamps[-1] + offset_s
             slack_s = _STEP_S + ahead_s if track else _SAME_CLOCK_S
             continues = abs(first - last - period_s) < max(_JITTER_S, period_s / 2)
-            if continues or (first > last - 2 and first < arrival + slack_s and end > arrival - slack_s - _STEP_S):
+            if continues or (
+                first > last - _BURST * period_s and first < arrival + slack_s and end > arrival - slack_s - _STEP_S
+            ):
                 break
         else:
             offset_s = max(arrival - stamps[-1], last + period_s - stamps[0])

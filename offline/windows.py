@@ -57,7 +57,7 @@ class Windows:
         return Windows(*(column[chosen] for column in vars(self).values()))
 
 
-VARIATIONS = {"whole": 0.33, "rested": 0.07, "late": 0.09, "early": 0.22, "ble": 0.11, "dropped": 0.13, "beats": 0.05}
+VARIATIONS = {"whole": 0.33, "rested": 0.06, "late": 0.08, "early": 0.3, "ble": 0.09, "dropped": 0.1, "beats": 0.04}
 """Each variation's share of training."""
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
 from rigs import lsl_bridge, signals
 from wer_monitor.models.model import BUNDLED, Model
 

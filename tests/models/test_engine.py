@@ -8,7 +8,6 @@ import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from rigs.signals import START, changed, estimates, simulated
 from wer_monitor.devices.events import Chunk, Kind, SetBaseline, Tick
 from wer_monitor.models.engine import Engine

@@ -7,7 +7,6 @@ import time
 
 import numpy as np
 import pytest
-
 from rigs import e4_radio, signals
 from rigs.command import COMMAND, Monitor, records, refusal, run, wait_for, wearable
 from rigs.e4_server import Server

@@ -10,9 +10,9 @@ from pathlib import Path
 from dbus_fast import PropertyAccess
 from dbus_fast.aio import MessageBus
 from dbus_fast.service import ServiceInterface, dbus_property, method
+from wer_monitor.devices.ble import uuid
 
 from rigs.command import wait_for
-from wer_monitor.devices.ble import uuid
 
 ADAPTER = "/org/bluez/hci0"
 SERVICES = {"3e70": ["3e71"], "3ea0": ["3ea1", "3ea3", "3ea6", "3ea8"], "3eb0": ["3eb2", "3eb3"]}

@@ -3,10 +3,10 @@
 import struct
 
 import numpy as np
-
-from rigs.signals import raw
 from wer_monitor.devices import e4
 from wer_monitor.devices.events import Kind
+
+from rigs.signals import raw
 
 
 def pulse_packet(steps, counter):

@@ -4,8 +4,9 @@ import contextlib
 import socket
 import threading
 
-from rigs.signals import raw
 from wer_monitor.devices.events import Kind
+
+from rigs.signals import raw
 
 TAGS = {Kind.PULSE: "E4_Bvp", Kind.EDA: "E4_Gsr", Kind.TEMPERATURE: "E4_Temperature", Kind.ACCELERATION: "E4_Acc"}
 

@@ -3,8 +3,9 @@
 import os
 import socket
 
-from rigs.signals import raw
 from wer_monitor.devices.events import Kind
+
+from rigs.signals import raw
 
 STREAMS = {
     Kind.ACCELERATION: ("acc", "ACC", 3, 32, "int32"),

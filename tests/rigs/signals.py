@@ -4,7 +4,6 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
-
 from wer_monitor.devices import e4, e4_export
 from wer_monitor.devices.events import Chunk, Kind
 from wer_monitor.devices.simulator import simulate

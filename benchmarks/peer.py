@@ -1,0 +1,52 @@
+"""The usual way to get an estimate: NeuroKit2 on the last 60 s, then torch-geometric over the graph with that window.
+
+As a script, it does so for each second of an E4 export folder, and prints JSON Lines.
+"""
+
+import json
+import sys
+import warnings
+from pathlib import Path
+
+import neurokit2 as nk
+import numpy as np
+import onnx
+import torch
+from wer_monitor.models import gcn
+from wer_monitor.models.model import BUNDLED
+
+WINDOW_S = 60
+
+
+class Peer:
+    """Its graph is the bundled model's. Its weights are untrained, since only its time is of interest."""
+
+    def __init__(self, export: Path) -> None:
+        warnings.simplefilter("ignore")
+        torch.set_num_threads(1)
+        self.pulse, self.eda = (np.loadtxt(export / name, skiprows=2) for name in ("BVP.csv", "EDA.csv"))
+        stored = {
+            tensor.name: onnx.numpy_helper.to_array(tensor)
+            for tensor in onnx.load(BUNDLED["wearable"]).graph.initializer
+        }
+        nodes, adjacency = (torch.tensor(stored[f"reference.{name}"]).float() for name in ("nodes", "adjacency"))
+        self.graph, self.width = gcn.subgraph(nodes, adjacency), len(stored["selected"])
+        self.network = gcn.SubgraphGCN(nodes.shape[1], 4, dropout=0.0).eval()
+
+    def estimate(self, second: int) -> str:
+        pulse, eda = self.pulse[(second - WINDOW_S) * 64 : second * 64], self.eda[(second - WINDOW_S) * 4 : second * 4]
+        try:
+            peaks = nk.ppg_findpeaks(nk.ppg_clean(pulse, sampling_rate=64), sampling_rate=64)["PPG_Peaks"]
+            values = [*nk.hrv_time(peaks, sampling_rate=64).iloc[0], *nk.eda_process(eda, sampling_rate=4)[0].mean()]
+        except (ValueError, IndexError):
+            values = [0.0]
+        features = torch.tensor(np.resize(np.nan_to_num(values), (1, self.width))).float()
+        with torch.inference_mode():
+            classes = self.network.head(self.network(gcn.attach(self.graph, features))[-1]).softmax(0)
+        return json.dumps({"elapsed": second, "classes": classes.tolist()})
+
+
+if __name__ == "__main__":
+    peer = Peer(Path(sys.argv[1]))
+    for second in range(WINDOW_S, len(peer.eda) // 4):
+        print(peer.estimate(second))

@@ -1,0 +1,175 @@
+import re
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import fastavro
+import numpy as np
+import pytest
+from rigs.signals import START, simulated, write_export
+from wer_monitor.devices import e4_export, files
+from wer_monitor.devices.errors import MonitorError
+from wer_monitor.devices.events import Chunk, Kind, Mark
+
+SHORT = simulated(20)
+
+
+def contents(*paths):
+    return [
+        (event.stream, event.times.tolist(), event.values.tolist()) if isinstance(event, Chunk) else event
+        for event in files.read_in_turn(paths)
+    ]
+
+
+@pytest.fixture
+def clean(tmp_path):
+    return write_export(tmp_path / "clean", SHORT, [START + 3])
+
+
+def test_an_export_gives_standard_units_and_marks(clean):
+    *chunks, mark = files.read(clean)
+    assert mark == Mark(START + 3, "button")
+    assert len(chunks) == 4
+    for chunk in chunks:
+        assert chunk.times.tolist() == SHORT[chunk.stream.kind].times.tolist()
+        assert chunk.values == pytest.approx(SHORT[chunk.stream.kind].values, abs=1e-6)
+
+
+@pytest.mark.parametrize("inside", [".", "clean"])
+def test_a_zip_reads_like_its_folder(clean, inside):
+    archive = shutil.make_archive("export", "zip", clean if inside == "." else clean.parent, inside)
+    assert contents(Path(archive)) == contents(clean)
+
+
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p", "%Y-%m-%dT%H:%M:%SZ"]
+)
+def test_dates_in_the_header(clean, tmp_path, form):
+    dated = write_export(
+        tmp_path / "dated", SHORT, [START + 3], lambda time: datetime.fromtimestamp(time, UTC).strftime(form)
+    )
+    assert contents(dated) == contents(clean)
+
+
+def german(text):
+    return text.replace(",", ";").replace(".", ",")
+
+
+RESAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "byte-order mark": lambda text: "\ufeff" + text,
+    "semicolons and decimal commas": german,
+    "tabs": lambda text: text.replace(",", "\t"),
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "empty rows and columns": lambda text: text.replace("\n", ",,\n,,\n"),
+    "quotes": lambda text: re.sub(r"[-\d.]+", lambda cell: f'"{cell[0].replace(".", ",")}"', text),
+    "title": lambda text: "Participant 7, left wrist\n2023-11-20 10:00:00\n" * ("\n" in text.strip()) + text,
+    "all at once": lambda text: "\ufeff" + german(text).replace("\n", "\r\n\r\n"),
+}
+
+
+@pytest.mark.parametrize("change", RESAVED)
+def test_an_export_that_was_saved_again_reads_the_same(clean, tmp_path, change):
+    (tmp_path / "again").mkdir()
+    for file in clean.iterdir():
+        (tmp_path / "again" / file.name.swapcase()).write_bytes(RESAVED[change](file.read_text()).encode())
+    assert contents(tmp_path / "again") == contents(clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "text", "message"),
+    [
+        ("EDA.csv", 9, "1.007.454", "line 9: '1.007.454' has thousands separators"),
+        ("EDA.csv", 9, "1,007", "line 9: this has a comma where line 3 has a point"),
+        ("BVP.csv", 5, "#VALUE!", "line 5: '#VALUE!' is not a number"),
+        ("ACC.csv", 7, "3,4", "line 7: expected 3 value(s) but found 2"),
+        ("BVP.csv", 1, "", "line 2: expected the start time"),
+        ("BVP.csv", 2, "", "line 3: expected the rate 64"),
+        ("TEMP.csv", 1, "1.7E+09", "line 1: the time '1.7E+09' has been rounded"),
+        ("TEMP.csv", 1, "03/04/2023 10:00:00", "line 1: in '03/04/2023 10:00:00' day and month could be"),
+        ("TEMP.csv", 1, "11/14/2023 22:13", "line 1: the time '11/14/2023 22:13' has lost its seconds"),
+        ("TEMP.csv", 1, "1800000000", "line 1: it starts after"),
+    ],
+)
+def test_damage_is_named_by_file_line_and_cause(clean, name, line, text, message):
+    lines = (clean / name).read_text().splitlines()
+    lines[line - 1] = text
+    (clean / name).write_text("\n".join(lines))
+    with pytest.raises(MonitorError, match=re.escape(f"{name}, {message}")):
+        contents(clean)
+
+
+def test_a_real_export_that_went_through_a_spreadsheet_is_refused(data):
+    with pytest.raises(MonitorError, match=r"BVP\.csv, line 1: .* header rows are missing"):
+        contents(data / "formats/e4-resaved/subject_04")
+
+
+def test_a_file_past_the_limit_is_not_unpacked(clean, monkeypatch):
+    monkeypatch.setattr(e4_export, "MAX_FILE_BYTES", 1000)
+    with pytest.raises(MonitorError, match="the limit is"):
+        contents(Path(shutil.make_archive("export", "zip", clean)))
+
+
+def test_two_recordings_of_the_same_time_are_refused(clean, tmp_path):
+    with pytest.raises(MonitorError, match="overlap"):
+        contents(clean, write_export(tmp_path / "other", simulated(20, seed=1)))
+
+
+def write_avro(path, start, person="p1", minor=5):
+    """A minute of an EmbracePlus, with no temperature."""
+
+    def schema(value, name):
+        if isinstance(value, dict):
+            fields = [{"name": key, "type": schema(item, f"{name}_{key}")} for key, item in value.items()]
+            return {"type": "record", "name": name, "fields": fields}
+        return (
+            {"type": "array", "items": "double"}
+            if isinstance(value, list)
+            else {int: "long", float: "double", str: "string"}[type(value)]
+        )
+
+    def sensor(rate_hz, **fields):
+        return {"timestampStart": int(start * 1e6), "samplingFrequency": rate_hz, **fields}
+
+    imu = {"physicalMin": -16, "physicalMax": 16, "digitalMin": -32768, "digitalMax": 32768, "conversionFactor": 0.001}
+    record = {
+        "schemaVersion": {"major": 6, "minor": minor, "patch": 0},
+        "enrollment": {"participantID": person},
+        "rawData": {
+            "accelerometer": sensor(64.0, imuParams=imu, x=[0] * 3840, y=[0] * 3840, z=[2048] * 3840),
+            "bvp": sensor(64.0, values=[0.1] * 3840),
+            "eda": sensor(4.0, values=[0.5] * 240),
+            "temperature": sensor(0.0, values=[]),
+            "tags": {"tagsTimeMicros": [(start + 5) * 1e6]},
+        },
+    }
+    with path.open("wb") as file:
+        fastavro.writer(file, schema(record, "record"), [record])
+    return path
+
+
+@pytest.mark.parametrize(("minor", "g"), [(4, 1.0), (5, 2.048)])
+def test_embraceplus_motion_is_scaled_by_the_schemas_version(tmp_path, minor, g):
+    *chunks, mark = files.read(write_avro(tmp_path / "one", START, minor=minor))
+    assert [chunk.stream.kind for chunk in chunks] == [Kind.PULSE, Kind.EDA, Kind.ACCELERATION]
+    assert chunks[2].values[0].tolist() == [0, 0, g]
+    assert mark.time == START + 5
+
+
+def test_an_embraceplus_folder_is_read_in_time_order_and_for_one_person(tmp_path):
+    write_avro(tmp_path / "a.AVRO", START + 90)
+    write_avro(tmp_path / f"p1_{START:.0f}.avro", START)
+    assert [event.time - START for event in files.read(tmp_path) if isinstance(event, Mark)] == [5, 95]
+    other = write_avro(tmp_path / "b.avro", START + 200, "p2")
+    with pytest.raises(MonitorError, match="participant p2"):
+        contents(tmp_path)
+    other.write_bytes(other.read_bytes()[:-500])
+    with pytest.raises(MonitorError, match=r"b\.avro is damaged"):
+        contents(tmp_path)
+
+
+def test_a_real_embraceplus_file(data):
+    chunks = {chunk.stream.kind: chunk for chunk in files.read(data / "formats/embraceplus")}
+    assert np.median(np.linalg.norm(chunks[Kind.ACCELERATION].values, axis=1)) == pytest.approx(1, abs=0.03)
+    assert chunks[Kind.PULSE].time == pytest.approx(1764153713.255728, abs=1e-5)
+    assert [len(chunks[kind].times) for kind in (Kind.PULSE, Kind.EDA, Kind.TEMPERATURE)] == [115904, 7244, 1811]
