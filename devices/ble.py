@@ -31,7 +31,7 @@ async def scan(duration_s: float) -> dict[str, str]:
     """The name of each device that advertises, by its address."""
     from bleak import BleakScanner
 
-    found = await BleakScanner.discover(duration_s, return_adv=True)
+    found = await asyncio.wait_for(BleakScanner.discover(duration_s, return_adv=True), duration_s + _FIND_S)
     return {address: advert.local_name or device.name or "" for address, (device, advert) in found.items()}
 
 

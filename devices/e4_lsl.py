@@ -1,15 +1,15 @@
 """An E4 through a bridge that publishes one LSL stream for each of its sensors."""
 
-import contextlib
+import math
 import re
 import socket
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 
 from . import e4, lsl
-from .events import Kind, Stream
+from .events import Stream
 from .link import Band, Link, RouteError
 
 ROUTE = "LSL"
@@ -20,7 +20,6 @@ _WORDS = {
     e4.ACCELERATION: ("accelerometer", "acc"),
 }
 _POLL_S = 0.03
-_RESCAN_S = 0.25
 
 
 def sensor_of(published: lsl.Published) -> Stream | None:
@@ -69,33 +68,38 @@ def _listen(chosen: frozenset[lsl.Published], link: Link) -> None:
     """Each sensor is picked up whenever it appears, so one that comes late or restarts costs the others nothing."""
     family = {(published.host, _band_name(published)) for published in chosen}
     directory = lsl.Directory()
-    inlets: dict[Kind, tuple[Stream, lsl.Inlet]] = {}
-    tried: set[str] = set()
-    scanned_s = 0.0
+    inlets: dict[Stream, lsl.Inlet] = {}
+    # The directory goes on listing a stream for a while after its end, and opening it would hold up the others.
+    failed_s: dict[str, float] = defaultdict(lambda: -math.inf)
     while link.wanted():
-        if len(inlets) < len(_WORDS) and time.monotonic() - scanned_s > (_RESCAN_S if inlets else 0):
-            scanned_s = time.monotonic()
-            offered: dict[Stream, list[lsl.Published]] = defaultdict(list)
-            for published in directory.streams():
-                stream = sensor_of(published)
-                if stream and (published.host, _band_name(published)) in family and published.info.uid() not in tried:
-                    offered[stream].append(published)
-            for stream, (published, *twins) in offered.items():
-                if twins and stream.kind not in inlets:
-                    raise RouteError(f"two bridges publish {published.name!r} alike; give each its own source_id")
-                if stream.kind not in inlets:
-                    with contextlib.suppress(RouteError):
-                        inlets[stream.kind] = stream, lsl.Inlet(published)
-                    # The directory goes on listing a stream for a while after its end.
-                    tried.add(published.info.uid())
-        for stream, inlet in list(inlets.values()):
+        if len(inlets) < len(_WORDS):
+            listed = [one for one in directory.streams() if time.monotonic() - failed_s[one.uid] > lsl.FORGOTTEN_S]
+            for stream, published in _offered(listed, family, inlets).items():
+                try:
+                    inlets[stream] = lsl.Inlet(published)
+                except RouteError:
+                    failed_s[published.uid] = time.monotonic()
+        for stream, inlet in list(inlets.items()):
             try:
                 stamps, values = inlet.pull()
             except RouteError:
-                del inlets[stream.kind]
+                failed_s[inlets.pop(stream).uid] = time.monotonic()
                 if not inlets:
                     raise
-                continue
-            if len(stamps):
-                link.send(stream, stamps, e4.in_standard_units(stream, values))
+            else:
+                if len(stamps):
+                    link.send(stream, stamps, e4.in_standard_units(stream, values))
         time.sleep(_POLL_S)
+
+
+def _offered(
+    streams: Iterable[lsl.Published], family: set[tuple[str, str]], have: Container[Stream]
+) -> dict[Stream, lsl.Published]:
+    found: dict[Stream, lsl.Published] = {}
+    for published in streams:
+        stream = sensor_of(published)
+        if stream and stream not in have and (published.host, _band_name(published)) in family:
+            if stream in found:
+                raise RouteError(f"two bridges publish {published.name!r} alike; give each its own source_id")
+            found[stream] = published
+    return found

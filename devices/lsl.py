@@ -9,6 +9,8 @@ import numpy as np
 from .events import Floats
 from .link import RouteError
 
+FORGOTTEN_S = 4.0
+"""By this time after its end, a stream has left the directory."""
 _TIMEOUT_S = 2.0
 _MAX_PULL = 4096
 
@@ -33,12 +35,17 @@ class Published:
     rate_hz: float
     info: Any = field(compare=False, repr=False)
 
+    @property
+    def uid(self) -> str:
+        """Unlike the rest, new with each restart."""
+        return self.info.uid()
+
 
 class Directory:
     """Keeps track, in the background, of the numeric streams that are published."""
 
     def __init__(self) -> None:
-        self._resolver = _pylsl().ContinuousResolver(forget_after=3.0)
+        self._resolver = _pylsl().ContinuousResolver(forget_after=FORGOTTEN_S - 1)
 
     def streams(self) -> list[Published]:
         return [
@@ -66,6 +73,7 @@ class Inlet:
     """Gives the sender's raw stamps: liblsl's own smoothing hides gaps, and its correction misses Unix stamps."""
 
     def __init__(self, stream: Published) -> None:
+        self.uid = stream.uid
         # liblsl's recovery goes by source_id alone, and every copy of a bridge has the same one.
         self._inlet = _pylsl().StreamInlet(stream.info, recover=False)
         try:

@@ -1,5 +1,6 @@
 """The `wer-monitor` command."""
 
+import errno
 import os
 import signal
 import sys
@@ -51,13 +52,16 @@ def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Cal
             return
         except KeyboardInterrupt:
             raise typer.Exit(0 if stops_on_request else 130) from None
-        except BrokenPipeError:
-            # Or Python would try to flush again as it exits, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return
         except MonitorError as error:
             say(str(error))
         except OSError as error:
+            # Windows reports a closed pipe as an invalid argument.
+            if error.errno in (errno.EPIPE, errno.EINVAL) and error.filename is None:
+                # Or Python would try to flush again as it exits, and complain.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                if arguments.get("out") and command is replay:
+                    say(f"Standard output was closed, so {arguments['out']} is incomplete.")
+                return
             say(f"{error.filename or 'Reading or writing failed'}: {error.strerror or error}.")
         except ModuleNotFoundError as error:
             if error.name not in _TRAIN_EXTRA:

@@ -111,6 +111,8 @@ def _temperatures(logits: Tensor, windows: Windows, classes: Ints) -> Floats:
 class _Training:
     def __init__(self, windows: Windows, classes: Ints, settings: Settings) -> None:
         torch.manual_seed(settings.seed)  # pyright: ignore[reportUnknownMemberType]
+        # The matrices are small, and one thread makes the result the same on any number of cores.
+        torch.set_num_threads(1)
         self._settings, self._classes = settings, classes
         weights = balance(windows)
         self._scaler = Scaler.fit(windows.values, weights)

@@ -75,6 +75,7 @@ def test_a_mistake_is_one_message(arguments, message):
     assert not result.stdout
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_ends_cleanly_with_whole_lines(how):
     with Monitor("demo", "--speed", 50, "--out", "run.jsonl") as monitor:

@@ -17,7 +17,8 @@ from rigs.command import wait_for
 ADAPTER = "/org/bluez/hci0"
 SERVICES = {"3e70": ["3e71"], "3ea0": ["3ea1", "3ea3", "3ea6", "3ea8"], "3eb0": ["3eb2", "3eb3"]}
 BUS = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth>
-<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"""
+<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>
+</policy></busconfig>"""
 
 
 def properties(**signatures):
