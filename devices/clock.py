@@ -9,8 +9,7 @@ import numpy as np
 
 from .events import Floats, Stream
 
-_JITTER_S = 0.06
-"""Stamps that are this close to continuing a stream do continue it. A longer pause is a gap."""
+_JITTER_S, _MAX_JITTER_S = 0.06, 1.5
 _BURST = 12
 """Samples of one burst that are stamped on arrival may reach this many periods into the past."""
 _MAX_RATE_ERROR = 0.002
@@ -36,8 +35,19 @@ class Clock:
 
 @dataclass
 class _Track:
-    offset_s: float
-    last: float
+    period_s: float
+    offset_s: float | None = None
+    last: float = -math.inf
+    jitter_s: float = 0.0
+    """How far this stream's stamps have been seen to stray from a steady count, as they do when set on arrival."""
+
+    @property
+    def tolerance_s(self) -> float:
+        """Stamps that are this close to continuing the stream do continue it. A longer pause is a gap."""
+        return max(_JITTER_S, self.period_s / 2) + 1.5 * self.jitter_s
+
+    def strayed(self, by_s: float) -> None:
+        self.jitter_s = min(_MAX_JITTER_S, max(self.jitter_s, by_s))
 
 
 class ClockMap:
@@ -57,14 +67,16 @@ class ClockMap:
 
     def map(self, stream: Stream, stamps: Floats, arrival: float, ahead_s: float = 0.0) -> Floats:
         """Strictly ascending times for finite `stamps` (n,) of a regular stream, which came at `arrival`."""
-        period_s = 1 / stream.rate_hz
+        track = self._tracks.setdefault(stream, _Track(1 / stream.rate_hz))
         steps = np.diff(stamps)
-        breaks = np.flatnonzero((steps < -_JITTER_S) | (steps > _STEP_S + ahead_s)) + 1
+        breaks = np.flatnonzero((steps < -track.tolerance_s) | (steps > _STEP_S + ahead_s)) + 1
         times: list[Floats] = []
         later = len(stamps)
         for run in np.split(stamps, breaks):
             later -= len(run)
-            times.append(self._map_run(stream, _spread(run, period_s), arrival - later * period_s, ahead_s))
+            spread = _spread(run, track.period_s)
+            track.strayed(float((run - spread).max()))
+            times.append(self._map_run(track, spread + self._drift_s, arrival - later * track.period_s, ahead_s))
         self._follow(arrival, arrival - times[-1][-1], ahead_s)
         return np.concatenate(times)
 
@@ -73,27 +85,24 @@ class ClockMap:
         time = stamp + self._offsets[0] + self._drift_s if self._offsets else arrival
         return time if abs(time - arrival) < 2 * _STEP_S else arrival
 
-    def _map_run(self, stream: Stream, stamps: Floats, arrival: float, ahead_s: float) -> Floats:
-        period_s, track = 1 / stream.rate_hz, self._tracks.get(stream)
-        stamps = stamps + self._drift_s
-        last = track.last if track else -math.inf
-        for offset_s in (track.offset_s, *self._offsets) if track else self._offsets:
+    def _map_run(self, track: _Track, stamps: Floats, arrival: float, ahead_s: float) -> Floats:
+        period_s, last = track.period_s, track.last
+        slack_s = _SAME_CLOCK_S if track.offset_s is None else _STEP_S + ahead_s
+        for offset_s in self._offsets if track.offset_s is None else (track.offset_s, *self._offsets):
             first, end = stamps[0] + offset_s, stamps[-1] + offset_s
-            slack_s = _STEP_S + ahead_s if track else _SAME_CLOCK_S
-            continues = abs(first - last - period_s) < max(_JITTER_S, period_s / 2)
-            if continues or (
-                first > last - _BURST * period_s and first < arrival + slack_s and end > arrival - slack_s - _STEP_S
-            ):
+            in_order = first > last - _BURST * period_s - track.tolerance_s
+            continues = first < last + period_s + track.tolerance_s
+            if in_order and (continues or (first < arrival + slack_s and end > arrival - slack_s - _STEP_S)):
                 break
         else:
             offset_s = max(arrival - stamps[-1], last + period_s - stamps[0])
             self._offsets.appendleft(offset_s)
+        track.offset_s = offset_s
         times = stamps + offset_s
-        gaps = np.flatnonzero(np.diff(times) > period_s + max(_JITTER_S, period_s / 2)) + 1
-        for part in np.split(times, gaps):
-            part[:] = _even(part, last, period_s)
-            last = float(part[-1])
-        self._tracks[stream] = _Track(offset_s, last)
+        track.strayed(last + period_s - times[0])
+        for part in np.split(times, np.flatnonzero(np.diff(times) > period_s + track.tolerance_s) + 1):
+            part[:] = _even(part, track)
+            track.last = float(part[-1])
         return times
 
     def _follow(self, arrival: float, delay_s: float, ahead_s: float) -> None:
@@ -118,13 +127,13 @@ def _spread(stamps: Floats, period_s: float) -> Floats:
     return np.minimum.accumulate((stamps - ramp)[::-1])[::-1] + ramp
 
 
-def _even(times: Floats, last: float, period_s: float) -> Floats:
-    """Evenly spaced times for samples without a gap between them, which follow on from `last` if they nearly do."""
-    count = len(times)
-    if times[0] - last > period_s + max(_JITTER_S, period_s / 2):
+def _even(times: Floats, track: _Track) -> Floats:
+    """Evenly spaced times for samples without a gap between them, which follow on from the track if they nearly do."""
+    count, last = len(times), track.last
+    span_s = count * track.period_s
+    if times[0] - last > track.period_s + track.tolerance_s:
         return np.linspace(float(times[0]), float(times[-1]), count)
-    span_s = count * period_s
     error_s = times[-1] - last - span_s
-    # Stamps that overlap the past are squeezed in; those that merely jitter steer the rate a little.
-    limit_s = span_s / 2 if abs(error_s) > _JITTER_S else span_s * _MAX_RATE_ERROR
+    # Stamps that merely jitter steer the rate a little; a stream that has got far ahead of them is squeezed.
+    limit_s = span_s / 2 if abs(error_s) > track.tolerance_s else span_s * _MAX_RATE_ERROR
     return np.linspace(last, last + span_s + max(-limit_s, min(limit_s, error_s)), count + 1)[1:]

@@ -22,6 +22,7 @@ MAX_FILE_BYTES = 512 * 2**20
 """Over a week of the largest stream; the band's own memory holds 60 hours."""
 _FILE_NAME = re.compile(r"(bvp|eda|temp|acc|tags)(?:(?<=tags)_\w+)?\.csv", re.IGNORECASE)
 _TITLE_ROWS = 10
+_UNEVEN_END_S = 10.0
 _YEAR_2000 = 946_684_800
 _YEAR_2200 = 7_258_118_400
 
@@ -33,20 +34,21 @@ def recognises(path: Path) -> bool:
 def read(path: Path) -> list[Chunk | Mark]:
     """One chunk for each sensor and a mark for each press of the button, in the order in which they start."""
     members = _locate(path)
-    chunks = {
-        members[name]: chunk
-        for name, stream in STREAMS.items()
-        if name in members and (chunk := _samples(_table(path, members[name], stream.kind.channels), stream))
+    tables = {
+        name: _table(path, members[name], stream.kind.channels) for name, stream in STREAMS.items() if name in members
     }
+    chunks = {name: chunk for name, table in tables.items() if (chunk := _samples(table, STREAMS[name]))}
     if not chunks:
         raise MonitorError(f"{path} holds no samples. An E4 export has BVP.csv, EDA.csv, TEMP.csv and ACC.csv.")
-    latest = max(chunks, key=lambda member: chunks[member].time)
-    earliest = min(chunks, key=lambda member: chunks[member].times[-1])
-    if chunks[latest].time > chunks[earliest].times[-1] + 60:
-        raise MonitorError(
-            f"{path / latest}, line 1: it starts after {earliest} has ended, so they are not from one session."
-        )
-    end = max(chunk.times[-1] for chunk in chunks.values())
+    end = max(float(chunk.times[-1]) for chunk in chunks.values())
+    ended = min(chunks, key=lambda name: chunks[name].times[-1])
+    for name, chunk in chunks.items():
+        if chunk.time > chunks[ended].times[-1] + 60:
+            raise tables[name].error(
+                1, f"it starts after {members[ended]} has ended, so they are not from one session."
+            )
+    for name, chunk in chunks.items():
+        _check_length(tables[name], chunk, end)
     marks = _marks(_table(path, members["tags"], 1)) if "tags" in members else []
     return sorted([*chunks.values(), *(mark for mark in marks if mark.time <= end)], key=lambda event: event.time)
 
@@ -122,6 +124,22 @@ def _samples(table: Table, stream: Stream) -> Chunk | None:
         values = e4.in_standard_units(stream, table.numbers(after=rate_line))
         return Chunk.regular(stream, start, values) if len(values) else None
     raise table.error(head[0][0], "found no header with a start time and a rate. Use the file as it was exported.")
+
+
+def _check_length(table: Table, chunk: Chunk, end: float) -> None:
+    """Samples have no stamps of their own, so each lost row moves all later ones."""
+    short_s = end - chunk.times[-1]
+    if short_s < _UNEVEN_END_S:
+        return
+    empty = table.empty_lines()
+    if abs(len(empty) / chunk.stream.rate_hz - short_s) < _UNEVEN_END_S / 2:
+        raise table.error(
+            empty[0],
+            f"its {len(empty)} empty rows seem to be lost samples: it ends {short_s:.0f} s early. Write NaN in them.",
+        )
+    log.warning(
+        "%s ends %.0f s before the other sensors. If rows were deleted from it, it is out of step.", table.name, short_s
+    )
 
 
 def _marks(table: Table) -> list[Mark]:

@@ -5,7 +5,7 @@ import re
 import socket
 import time
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 
 from . import e4, lsl
@@ -40,12 +40,12 @@ def bands(streams: Iterable[lsl.Published]) -> list[Band]:
     found: list[Band] = []
     for host, groups in by_host.items():
         everything = [published for group in groups.values() for published in group]
-        # Made-up source ids have nothing in common. One of each sensor, each on its own, is still one band.
-        if len(groups) == len(everything) == len({sensor_of(published) for published in everything}) > 1:
-            groups = {"e4": everything}
-        for name, group in groups.items():
+        # Made-up source ids have nothing in common, and change with each restart. One of each sensor is still one band.
+        made_up = len(groups) == len(everything) == len({sensor_of(published) for published in everything}) > 1
+        identity = _label if made_up else _band_name
+        for name, group in ({"e4": everything} if made_up else groups).items():
             if any(sensor_of(published) in (e4.PULSE, e4.EDA) for published in group):
-                listen = partial(_listen, frozenset(group))
+                listen = partial(_listen, partial(_belongs, host, identity, {identity(one) for one in group}))
                 found.append(Band(ROUTE, name, f"{name}@{host}", listen, local=host == socket.gethostname()))
     return found
 
@@ -64,9 +64,16 @@ def _band_name(published: lsl.Published) -> str:
     return "/".join(dict.fromkeys(part for part in parts if part)) or "e4"
 
 
-def _listen(chosen: frozenset[lsl.Published], link: Link) -> None:
+def _label(published: lsl.Published) -> str:
+    return f"{published.name}/{published.type}"
+
+
+def _belongs(host: str, identity: Callable[[lsl.Published], str], known: set[str], published: lsl.Published) -> bool:
+    return published.host == host and identity(published) in known
+
+
+def _listen(belongs: Callable[[lsl.Published], bool], link: Link) -> None:
     """Each sensor is picked up whenever it appears, so one that comes late or restarts costs the others nothing."""
-    family = {(published.host, _band_name(published)) for published in chosen}
     directory = lsl.Directory()
     inlets: dict[Stream, lsl.Inlet] = {}
     # The directory goes on listing a stream for a while after its end, and opening it would hold up the others.
@@ -74,7 +81,7 @@ def _listen(chosen: frozenset[lsl.Published], link: Link) -> None:
     while link.wanted():
         if len(inlets) < len(_WORDS):
             listed = [one for one in directory.streams() if time.monotonic() - failed_s[one.uid] > lsl.FORGOTTEN_S]
-            for stream, published in _offered(listed, family, inlets).items():
+            for stream, published in _offered(filter(belongs, listed), inlets).items():
                 try:
                     inlets[stream] = lsl.Inlet(published)
                 except RouteError:
@@ -92,13 +99,11 @@ def _listen(chosen: frozenset[lsl.Published], link: Link) -> None:
         time.sleep(_POLL_S)
 
 
-def _offered(
-    streams: Iterable[lsl.Published], family: set[tuple[str, str]], have: Container[Stream]
-) -> dict[Stream, lsl.Published]:
+def _offered(streams: Iterable[lsl.Published], have: Container[Stream]) -> dict[Stream, lsl.Published]:
     found: dict[Stream, lsl.Published] = {}
     for published in streams:
         stream = sensor_of(published)
-        if stream and stream not in have and (published.host, _band_name(published)) in family:
+        if stream and stream not in have:
             if stream in found:
                 raise RouteError(f"two bridges publish {published.name!r} alike; give each its own source_id")
             found[stream] = published

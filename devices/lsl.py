@@ -12,7 +12,9 @@ from .link import RouteError
 FORGOTTEN_S = 4.0
 """By this time after its end, a stream has left the directory."""
 _TIMEOUT_S = 2.0
-_MAX_PULL = 4096
+_MAX_PULL_S = 30
+"""The same for each stream, so that none runs far ahead of the others through a backlog."""
+_BUFFER_S = 3600
 
 
 def _pylsl() -> Any:
@@ -73,9 +75,9 @@ class Inlet:
     """Gives the sender's raw stamps: liblsl's own smoothing hides gaps, and its correction misses Unix stamps."""
 
     def __init__(self, stream: Published) -> None:
-        self.uid = stream.uid
+        self.uid, self._max_pull = stream.uid, max(1, int(_MAX_PULL_S * stream.rate_hz))
         # liblsl's recovery goes by source_id alone, and every copy of a bridge has the same one.
-        self._inlet = _pylsl().StreamInlet(stream.info, recover=False)
+        self._inlet = _pylsl().StreamInlet(stream.info, max_buflen=_BUFFER_S, recover=False)
         try:
             # Without this the first pull fetches the description, and hangs for ever if the sender has died.
             self._inlet.info(_TIMEOUT_S)
@@ -86,7 +88,7 @@ class Inlet:
     def pull(self) -> tuple[Floats, Floats]:
         """What has come since the last call: stamps (n,) and values (n, channels)."""
         try:
-            values, stamps = self._inlet.pull_chunk(0.0, _MAX_PULL)
+            values, stamps = self._inlet.pull_chunk(0.0, self._max_pull)
         except RuntimeError as error:
             raise RouteError("its sender has gone") from error
         return np.array(stamps, dtype=float), np.array(values, dtype=float)

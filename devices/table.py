@@ -31,7 +31,9 @@ class Table:
     def rows(self, after: int = 0) -> Iterator[tuple[int, list[str]]]:
         """The number and the cells of each line past line `after` that is not empty."""
         for number, line in enumerate(islice(self._lines, after, None), after + 1):
-            if '"' in line:
+            if line == '""':
+                line = "nan"  # As pandas and Python's csv write a missing value that is alone in its row.
+            elif '"' in line:
                 line = _QUOTED_DECIMAL_COMMA.sub(r"\1.\2", line).replace('"', "")
             line = line.strip(",;\t| \xa0")
             if not line:
@@ -62,6 +64,11 @@ class Table:
                 f"or columns. {_DAMAGED}",
             )
         return np.array(cells).reshape(-1, self.columns)
+
+    def empty_lines(self) -> list[int]:
+        """The numbers of those that lie among the rows."""
+        filled = [number for number, _ in self.rows()]
+        return sorted(set(range(filled[0], filled[-1])) - set(filled))
 
     def number(self, line: int, cell: str) -> float:
         value = as_number(cell)

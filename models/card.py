@@ -53,7 +53,7 @@ class Card(_Record):
     scores: list[Score] = []
     skills: list[Skill] = []
     fingerprints: list[str] = []
-    """Of the recordings that it was trained on."""
+    """Of the recordings and people that it was trained on."""
 
 
 class Example(_Record):

@@ -1,5 +1,6 @@
 """The config file and the profiles, checked so that a mistake names its key and the valid choices."""
 
+import os
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -65,7 +66,9 @@ def load(path: Path | None) -> Config:
         config = Config.model_validate(fields)
     except ValidationError as error:
         raise MonitorError("\n".join(f"{path}: {_explain(problem)}" for problem in error.errors())) from error
-    return config.model_copy(update={"model": path.parent / config.model.expanduser()}) if config.model else config
+    if config.model is None:
+        return config
+    return config.model_copy(update={"model": path.parent / os.path.expanduser(config.model)})  # noqa: PTH111
 
 
 def _is_ours(path: Path) -> bool:

@@ -55,14 +55,16 @@ def run(events: Iterable[Event], options: Options, config: Config, prefix: str =
             targets.append(stack.enter_context(live_view()))
         else:
             targets.append(outputs.json_lines(sys.stdout.buffer))
-        given = False
+        elapsed_s = None
         for event in events:
             if estimates := list(engine.run((event,))):
-                given = True
+                elapsed_s = estimates[-1].elapsed
                 for target in targets:
                     target(estimates)
-    if not given:
+    if elapsed_s is None:
         raise MonitorError("There was less than one tick of signal, so there are no estimates.")
+    if rest and rest[0].to_s > elapsed_s:
+        log.warning("The signal ended at %g s, before the rest did, so --baseline had no effect.", elapsed_s)
 
 
 def played(

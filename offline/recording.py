@@ -47,10 +47,10 @@ class Recording:
     def duration_s(self) -> float:
         return max(float(chunk.times[-1]) for chunk in self.chunks) - self.origin
 
-    def fingerprint(self) -> str:
-        """Tells this recording from others, under whatever name or file format it comes back."""
-        first = min(self.chunks, key=lambda chunk: chunk.stream.kind)
-        return hashlib.sha256(first.values[:4096].astype(np.float32).tobytes()).hexdigest()[:16]
+    def fingerprints(self) -> set[str]:
+        """One for the samples, under whatever name they come back, and one for the person's other recordings."""
+        samples = min(self.chunks, key=lambda chunk: chunk.stream.kind).values[:4096].astype(np.float32).tobytes()
+        return {hashlib.sha256(content).hexdigest()[:16] for content in (samples, self.person.encode())}
 
     def labels(self, elapsed_s: Floats, scored_only: bool = False) -> Ints:
         """The class of each window that ends at `elapsed_s` and lies wholly inside one span; -1 for the others.

@@ -49,11 +49,11 @@ def evaluate(recordings: Sequence[Recording], settings: Settings, folds: int) ->
 
 
 def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
-    seen = [recording.name for recording in recordings if recording.fingerprint() in model.header.card.fingerprints]
+    seen = [recording.name for recording in recordings if recording.fingerprints() & {*model.header.card.fingerprints}]
     if seen:
         raise MonitorError(
-            f"{model.id} was trained on {len(seen)} of these recordings, such as {seen[0]}, so its score would mean "
-            "nothing. Give it other people, or leave out --model to score the recipe on held-out folds."
+            f"{model.id} was trained on the people in {len(seen)} of these recordings, such as {seen[0]}. "
+            "Give it other people, or leave out --model to score the recipe on held-out folds."
         )
     arguments = [(recording, model.path, fixed_rule(), None) for recording in recordings]
     found = scoring.scores([trial for trials in jobs.run("Scoring", run_trials, arguments) for trial in trials])

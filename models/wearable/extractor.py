@@ -8,6 +8,7 @@ from . import quality, windows
 from .sums import MAX_SPAN_S, Sums
 
 _LONGEST_LAG_S = 3
+_CADENCE = windows.NAMES.index("cadence_60s")
 _MASKS = {sensors: np.where(flags[windows.SENSOR_OF], 1.0, np.nan) for sensors, flags in quality.FLAGS.items()}
 
 
@@ -27,7 +28,7 @@ class Extractor:
             parts = [self._sums.totals(origin, seconds[at : at + per_call]) for at in range(0, len(seconds), per_call)]
             totals = np.concatenate(parts) if len(parts) > 1 else parts[0]
             values = windows.describe(totals)
-        signals = quality.assess(totals)
+        signals = quality.assess(totals, values[:, _CADENCE])
         # In the first seconds the samples are there, but still inside their lag.
         for index, second in enumerate(seconds[:_LONGEST_LAG_S]):
             if second <= _LONGEST_LAG_S:

@@ -2,16 +2,19 @@
 
 import math
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ...devices.events import Floats
 from ..features import Signal, Status
-from .sums import COLUMN
+from .sums import COLUMN, WINDOWS_S
 
 SENSORS = ("beats", "pulse", "eda_change", "eda_level", "temperature", "motion")
 WARM_UP_S = 22
 _FEWEST_S = 15
+_RHYTHMIC = 0.12
+"""The cadence that 99% of seated minutes stay under, and nine in ten minutes of cycling exceed."""
 
 NO_MEASURES: dict[str, float | None] = dict.fromkeys(("heart_rate_bpm", "rmssd_ms", "eda_us", "temperature_c"))
 NO_SIGNAL = Signal(Status.NO_SIGNAL, "no pulse or EDA samples are arriving; check that the band is on and in reach")
@@ -20,99 +23,137 @@ _OFF_WRIST = Signal(Status.POOR_SIGNAL, "band is not touching the skin; put it o
 _UNREADABLE = Signal(Status.POOR_SIGNAL, "samples are flat, saturated or not numbers; restart the band or its bridge")
 _NO_BEATS = Signal(Status.POOR_SIGNAL, "no regular pulse; check that the band is on the skin, and rest the arm")
 
-_NEEDED = np.array(
-    [
-        COLUMN[name]
-        for name in (
-            *("strap_heard", "pulse_heard", "eda_heard", "pulse_good", "eda_good", "level_good", "temperature_good"),
-            *("motion_good", "interval", "beats", "step_squared", "no_contact", "varies", "smooth", "moving"),
-            *("level", "temperature"),
-        )
-    ]
-)
-
-
-def assess(totals: Floats) -> list[Signal]:
-    """One verdict for each window of `totals` (windows, WINDOWS_S, COLUMN)."""
-    return [_assess(*window) for window in totals[:, :3].transpose(0, 2, 1).take(_NEEDED, 1).tolist()]
-
-
-def _assess(
-    strap_heard: list[float],
-    pulse_heard: list[float],
-    eda_heard: list[float],
-    pulse_good: list[float],
-    eda_good: list[float],
-    level_good: list[float],
-    temperature_good: list[float],
-    motion_good: list[float],
-    clean_s: list[float],
-    beats: list[float],
-    step_squared: list[float],
-    no_contact: list[float],
-    varies: list[float],
-    smooth: list[float],
-    moving: list[float],
-    level: list[float],
-    temperature: list[float],
-) -> Signal:
-    """Each argument is that column's total over the last 3, 20 and 60 s."""
-    if not (strap_heard[0] or pulse_heard[0] or eda_heard[0]):
-        return NO_SIGNAL
-    if max(strap_heard[2], pulse_heard[2], eda_heard[2]) < WARM_UP_S:
-        return WARMING_UP
-
-    has_wave, has_strap, has_motion = _live(pulse_good), _live(strap_heard), _live(motion_good)
-    has_eda = _live(eda_good) and varies[1] > 0
-    has_level = has_eda and _live(level_good)
-    heart = strap_heard if has_strap else pulse_good
-    # Noise yields clean-looking beats for up to a tenth of a minute, and for more of a shorter stretch.
-    clean_share = clean_s[2] / max(heart[2], 1.0)
-    recent_share = clean_s[1] / max(heart[1], 1.0)
-    beating = (has_wave or has_strap) and clean_share >= 0.25 and recent_share >= (0.5 if no_contact[0] else 0.15)
-    beating = beating and beats[2] >= 10 and (beats[0] > 0 or not no_contact[0])
-    in_motion = has_motion and moving[1] >= 2
-    # Without beats, conductance has to show that skin is there: by its level, its slow waves, or a wrist that moves.
-    on_skin = has_eda and (
-        (has_level and level[0] > 0.05 * level_good[0]) or smooth[1] > 0.3 * eda_good[1] or in_motion
-    )
-    if not (beating or on_skin):
-        if no_contact[0]:
-            return _OFF_WRIST
-        if max(strap_heard[1], pulse_heard[1], eda_heard[1]) < 20 and not (has_wave or has_strap or has_eda):
-            return WARMING_UP if pulse_good[0] or eda_good[0] or strap_heard[0] else _UNREADABLE
-        if varies[0] and eda_good[1] == eda_good[2] < _FEWEST_S and no_contact[2]:
-            return WARMING_UP
-        return _NO_BEATS if pulse_good[0] or strap_heard[0] else _UNREADABLE
-    if has_eda and no_contact[2] >= _FEWEST_S and clean_share < 0.25:
-        # The band has only just been put on, and the window still holds its time on the table.
-        return WARMING_UP
-
-    # A wave without beats tells of a moving arm. On a still one it tells of a covered sensor, and is left out.
-    has_pulse = has_wave and (beating or clean_share >= 0.12 or (has_motion and moving[2] >= 3))
-    has_beats = has_pulse or (has_strap and beating)
-    has_temperature = _live(temperature_good)
-    usable = (has_beats, has_pulse, has_eda, has_level, has_temperature, has_motion)
-    shares = [min(1.0, clean_s[2] / 54) * has_beats] if strap_heard[2] or pulse_heard[2] else []
-    shares += [eda_good[2] / 60 * has_eda] if eda_heard[2] else []
-    measures = {
-        "heart_rate_bpm": round(60 * beats[2] / clean_s[2], 1) if has_beats and clean_share >= 0.25 else None,
-        "rmssd_ms": round(1000 * math.sqrt(step_squared[2] / beats[2]), 1)
-        if has_beats and clean_share >= 0.6
-        else None,
-        "eda_us": round(level[0] / level_good[0], 3) if has_level else None,
-        "temperature_c": round(temperature[0] / temperature_good[0], 2) if has_temperature else None,
-    }
-    return Signal(Status.OK, None, sum(shares) / len(shares), _SETS[usable], measures)
-
-
-def _live(seconds: list[float]) -> bool:
-    return seconds[0] > 0 and seconds[2] >= _FEWEST_S
-
-
 _SETS = {
     flags: frozenset(sensor for sensor, flag in zip(SENSORS, flags, strict=True) if flag)
     for flags in product((False, True), repeat=len(SENSORS))
 }
 FLAGS = {sensors: np.array(flags) for flags, sensors in _SETS.items()}
 """For each set of sensors, which of SENSORS are in it."""
+
+
+class _Totals(NamedTuple):
+    """Each is a column's total over the last seconds: `strap_heard_3` is that of `strap_heard` over 3 s."""
+
+    strap_heard_3: float
+    strap_heard_60: float
+    pulse_heard_3: float
+    pulse_heard_10: float
+    pulse_heard_20: float
+    pulse_heard_60: float
+    pulse_good_3: float
+    pulse_good_20: float
+    pulse_good_60: float
+    beats_3: float
+    beats_10: float
+    beats_60: float
+    interval_20: float
+    interval_60: float
+    step_squared_60: float
+    eda_heard_3: float
+    eda_heard_60: float
+    no_contact_3: float
+    no_contact_60: float
+    eda_good_3: float
+    eda_good_20: float
+    eda_good_60: float
+    varies_10: float
+    varies_20: float
+    jagged_20: float
+    smooth_20: float
+    level_good_3: float
+    level_good_60: float
+    level_3: float
+    cold_3: float
+    cold_60: float
+    temperature_good_3: float
+    temperature_good_20: float
+    temperature_good_60: float
+    temperature_3: float
+    warming_20: float
+    motion_good_3: float
+    motion_good_60: float
+    moving_20: float
+    moving_60: float
+
+
+_PICK = np.array(
+    [
+        WINDOWS_S.index(int(length_s)) * len(COLUMN) + COLUMN[column]
+        for column, _, length_s in (name.rpartition("_") for name in _Totals._fields)
+    ]
+)
+
+
+def assess(totals: Floats, cadence: Floats) -> list[Signal]:
+    """One verdict for each window of `totals` (windows, WINDOWS_S, COLUMN)."""
+    picked = totals.reshape(len(totals), -1).take(_PICK, 1).tolist()
+    return [_assess(_Totals._make(row), rhythm) for row, rhythm in zip(picked, cadence.tolist(), strict=True)]
+
+
+def _assess(t: _Totals, cadence: float) -> Signal:
+    # When a sender dies, EDA outlasts the pulse by its longer lag, and an estimate from it alone would jump.
+    dying = t.pulse_heard_10 and t.eda_heard_3 < 3
+    if not (t.strap_heard_3 or t.pulse_heard_3 or (t.eda_heard_3 and not dying)):
+        return NO_SIGNAL
+    if max(t.strap_heard_60, t.pulse_heard_60, t.eda_heard_60) < WARM_UP_S:
+        return WARMING_UP
+
+    has_strap = t.strap_heard_3 > 0 and t.strap_heard_60 >= _FEWEST_S
+    has_wave = t.pulse_good_3 > 0 and t.pulse_good_60 >= _FEWEST_S
+    has_eda = t.eda_good_3 > 0 and t.eda_good_60 >= _FEWEST_S and t.varies_20 > 0 and t.jagged_20 < 0.6 * t.eda_good_20
+    has_level = has_eda and t.level_good_3 > 0 and t.level_good_60 >= _FEWEST_S
+    has_temperature = t.temperature_good_3 > 0 and t.temperature_good_60 >= _FEWEST_S
+    has_motion = t.motion_good_3 > 0 and t.motion_good_60 >= _FEWEST_S
+    clean_share = t.interval_60 / max(t.strap_heard_60 if has_strap else t.pulse_good_60, 1.0)
+    # A band that has come off cools by degrees a minute, which skin does not.
+    cold = t.cold_3 > 0 or t.warming_20 < -0.018 * max(t.temperature_good_20, 10.0)
+    rmssd_ms = 1000 * math.sqrt(t.step_squared_60 / max(t.beats_60, 1.0))
+
+    # Noise yields clean-looking beats for up to a tenth of a minute, and for more of a shorter stretch.
+    beating = (has_wave or has_strap) and clean_share >= 0.25 and t.beats_60 >= 10 and t.beats_10 > 0
+    beating = beating and t.interval_20 >= 0.15 * t.pulse_good_20
+    if t.no_contact_3 or cold:
+        beating = beating and t.beats_3 > 0 and t.interval_20 >= 0.5 * t.pulse_good_20
+    if t.eda_heard_3 and not has_eda:
+        # Flicker, or a buffer that is sent again and again, is more regular than any heart.
+        beating = beating and not cold and rmssd_ms > 1
+    # Without beats, EDA has to be alive on a band that is not cold, and something else has to speak for skin as well.
+    level_us = t.level_3 / t.level_good_3 if has_level else math.nan
+    conducting = has_eda and t.varies_10 > 0 and not cold and not level_us <= 0.05
+    stays_warm = t.temperature_3 > 27 * t.temperature_good_3 and t.warming_20 > -0.008 * t.temperature_good_20
+    on_skin = conducting and (
+        t.smooth_20 > 0.3 * t.eda_good_20
+        or (has_motion and t.moving_20 >= 2)
+        or (clean_share >= 0.12 and t.beats_10 > 0)
+        or (has_level and (stays_warm or not has_wave))
+    )
+    if not (beating or on_skin):
+        return _why_not(t, cold)
+    if has_eda and max(t.no_contact_60, t.cold_60) >= _FEWEST_S and clean_share < 0.25:
+        # The band has only just been put on, and the window still holds its time on the table.
+        return WARMING_UP
+
+    # A wave without beats tells of a moving arm. On a still one it tells of a covered sensor, and is left out.
+    has_pulse = has_wave and (beating or clean_share >= 0.12 or (has_motion and t.moving_60 >= 10))
+    has_beats = has_pulse or (has_strap and beating)
+    shares = [min(1.0, t.interval_60 / 54) * has_beats] if t.strap_heard_60 or t.pulse_heard_60 else []
+    shares += [t.eda_good_60 / 60 * has_eda] if t.eda_heard_60 else []
+    # An optical sensor can lock on to the rhythm of pedals or strides.
+    measured = beating and (has_strap or not cadence > _RHYTHMIC)
+    measures = {
+        "heart_rate_bpm": round(60 * t.beats_60 / t.interval_60, 1) if measured else None,
+        "rmssd_ms": round(rmssd_ms, 1) if measured and clean_share >= 0.6 else None,
+        "eda_us": round(level_us, 3) if has_level else None,
+        "temperature_c": round(t.temperature_3 / t.temperature_good_3, 2) if has_temperature else None,
+    }
+    sensors = _SETS[has_beats, has_pulse, has_eda, has_level, has_temperature, has_motion]
+    return Signal(Status.OK, None, sum(shares) / len(shares), sensors, measures)
+
+
+def _why_not(t: _Totals, cold: bool) -> Signal:
+    if t.no_contact_3 or (cold and t.pulse_good_3):
+        return _OFF_WRIST
+    readable = t.pulse_good_3 or t.strap_heard_3
+    resumed = 0 < t.pulse_heard_20 < 20 and (t.pulse_good_60 >= _FEWEST_S or readable)
+    just_put_on = t.no_contact_60 and t.varies_10 and t.eda_good_60 < _FEWEST_S
+    return WARMING_UP if resumed or just_put_on else _NO_BEATS if readable else _UNREADABLE

@@ -5,8 +5,9 @@ import math
 from ...devices.e4 import EDA_STEP_US
 from ...devices.events import Floats
 
-CONTACT_US, SATURATED_US = 0.01, 100.0
+CONTACT_US, SATURATED_US = 0.01, 90.0
 COLDEST_C, HOTTEST_C = 20.0, 42.0
+_ROOM_C = 26.0
 _SETTLE_S = 3
 
 
@@ -19,21 +20,8 @@ class Conductance:
     COLUMNS = {  # noqa: RUF012
         "eda_heard": "eda_heard",
         "no_contact": "eda_heard",
-        **dict.fromkeys(
-            (
-                "eda_good",
-                "height",
-                "height_squared",
-                "change",
-                "travel",
-                "varies",
-                "log_travel",
-                "rising",
-                "sign",
-                "smooth",
-            ),
-            "eda_good",
-        ),
+        **dict.fromkeys(("eda_good", "height", "height_squared", "change", "travel", "log_travel"), "eda_good"),
+        **dict.fromkeys(("varies", "jagged", "rising", "sign", "smooth"), "eda_good"),
         **dict.fromkeys(("level_good", "level", "log_level", "growth", "log_rise", "log_fall"), "level_good"),
     }
     RATE_HZ = 4
@@ -69,7 +57,7 @@ class Conductance:
         self._settled_s = self._settled_s + 1 if plausible and not lifted else 0
         row = [float(heard), float(self._calibrated and level_us <= CONTACT_US)]
         if self._settled_s <= _SETTLE_S:
-            return row + [0.0] * 16
+            return row + [0.0] * 17
         travel = abs(change)
         row += (
             1.0,
@@ -77,8 +65,9 @@ class Conductance:
             height * height,
             change,
             travel,
-            float(path > 1e-3),
             math.log1p(travel),
+            float(path > 1e-3),
+            float(path > 25 and travel < path / 4),
             max(change, 0.0) / (travel + 1),
             change / (travel + 1.5),
             travel / (path + 1.5),
@@ -93,7 +82,7 @@ class Conductance:
 
 
 class Temperature:
-    COLUMNS = dict.fromkeys(("temperature_good", "temperature", "warming"), "temperature_good")
+    COLUMNS = {"cold": "cold", **dict.fromkeys(("temperature_good", "temperature", "warming"), "temperature_good")}  # noqa: RUF012
     RATE_HZ = 1
     LAG_S = 2.0
 
@@ -106,5 +95,6 @@ class Temperature:
         for celsius in samples.ravel().tolist():
             change_c, self._last_c = celsius - self._last_c, celsius
             good = COLDEST_C < celsius < HOTTEST_C and abs(change_c) < 1
-            rows.append([1.0, celsius, max(-0.1, min(0.1, change_c))] if good else [0.0, 0.0, 0.0])
+            cold = float(5 < celsius < _ROOM_C)
+            rows.append([cold, 1.0, celsius, max(-0.1, min(0.1, change_c))] if good else [cold, 0.0, 0.0, 0.0])
         return rows

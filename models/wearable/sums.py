@@ -14,7 +14,7 @@ from .skin import Conductance, Temperature
 
 log = logging.getLogger(__name__)
 
-WINDOWS_S = (3, 20, 60, 180, 600)
+WINDOWS_S = (3, 10, 20, 60, 180, 600)
 MAX_SPAN_S = 300
 """The most seconds that one call may cover."""
 _HISTORY_S = WINDOWS_S[-1]

@@ -15,8 +15,8 @@ class Modality(StrEnum):
 
 
 def _positive(value: float | None) -> float | None:
-    if value is not None and not 0 < value < math.inf:
-        raise typer.BadParameter("it must be a number above 0.")
+    if value is not None and not 0.001 <= value < math.inf:
+        raise typer.BadParameter("it must be a number of at least 0.001.")
     return value
 
 

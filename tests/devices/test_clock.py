@@ -63,6 +63,17 @@ def test_a_burst_stamped_on_arrival_is_spread_out(stream, burst):
     assert np.diff(mapped) == pytest.approx(1 / stream.rate_hz, rel=0.01)
 
 
+@pytest.mark.parametrize("jitter_s", [0.03, 0.25])
+def test_stamps_set_on_arrival_make_no_gaps_when_bursts_come_late_or_in_parts(jitter_s):
+    rng, clock, mapped = np.random.default_rng(0), ClockMap(), []
+    for burst in range(400):
+        arrival = NOW + burst * 11 / 64 + rng.uniform(0, jitter_s)
+        mapped += [
+            clock.map(e4.PULSE, np.full(size, arrival), arrival) for size in ((4, 7) if burst % 7 == 6 else (11,))
+        ]
+    assert np.diff(np.concatenate(mapped[20:])) == pytest.approx(1 / 64, rel=0.01)
+
+
 def test_a_senders_streams_stay_aligned_however_late_each_comes():
     clock = ClockMap()
     pulse = clock.map(e4.PULSE, 500 + np.arange(64) / 64, NOW)

@@ -99,6 +99,16 @@ def test_damage_is_named_by_file_line_and_cause(clean, name, line, text, message
         contents(clean)
 
 
+def test_emptied_cells_never_shift_the_samples_after_them(clean):
+    lines = (clean / "EDA.csv").read_text().splitlines()
+    (clean / "EDA.csv").write_text("\n".join([*lines[:10], *['""'] * 60, *lines[70:]]))
+    eda = next(event for event in files.read(clean) if event.stream.kind is Kind.EDA)
+    assert np.flatnonzero(np.isnan(eda.values)).tolist() == list(range(8, 68))
+    (clean / "EDA.csv").write_text("\n".join([*lines[:10], *[""] * 60, *lines[70:]]))
+    with pytest.raises(MonitorError, match=r"EDA\.csv, line 11: its 60 empty rows seem to be lost samples"):
+        contents(clean)
+
+
 def test_a_real_export_that_went_through_a_spreadsheet_is_refused(data):
     with pytest.raises(MonitorError, match=r"BVP\.csv, line 1: .* header rows are missing"):
         contents(data / "formats/e4-resaved/subject_04")

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigs.signals import START, changed, estimates, simulated
+from wer_monitor.devices import e4, e4_packets
 from wer_monitor.devices.events import Chunk, Kind, SetBaseline, Tick
 from wer_monitor.models.engine import Engine
 
@@ -114,6 +115,41 @@ def test_a_band_off_the_wrist_gives_no_estimate(model):
     assert all("not touching the skin" in reading.reason for reading in readings(found[30:]))
 
 
+@pytest.mark.parametrize("route", ["calibrated", "direct BLE"])
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        (Kind.ACCELERATION, lambda shape: noise((0, 0, 1), 0.05, shape)),
+        (Kind.EDA, lambda shape: noise(0.07, 0.002, shape)),
+        (Kind.EDA, lambda shape: noise(2, 0.1, shape)),
+    ],
+    ids=["carried", "damp", "noisy"],
+)
+def test_neither_motion_nor_some_conductance_makes_a_cooling_band_worn(model, route, kind, values):
+    chunks = changed(on_the_table(simulated(300), 100), kind, values, 100)
+    cooling = 23 + 10 * np.exp(-(np.arange(1200)[:, None] - 400) / 400)
+    chunks = changed(chunks, Kind.TEMPERATURE, cooling, 100)
+    if route == "direct BLE":
+        eda = chunks.pop(Kind.EDA)
+        counts = np.diff(np.rint(eda.values / e4.EDA_STEP_US), axis=0, prepend=np.nan)
+        chunks[Kind.EDA_CHANGE] = Chunk(e4_packets.EDA_CHANGE, eda.times, counts)
+    found = readings(estimates(model, chunks))
+    assert found[99].status == "ok"
+    assert {reading.status for reading in found[115:]} == {"poor_signal"}
+
+
+def test_a_buffer_that_is_sent_again_and_again_is_no_pulse(model):
+    chunks = changed(CALM, Kind.PULSE, np.tile(CALM[Kind.PULSE].values[:64], (120, 1)))
+    assert all(estimate.arousal is None for estimate in estimates(model, changed(chunks, Kind.EDA, 1.2)))
+
+
+def test_a_dying_sender_gives_no_last_estimate_from_eda_alone(model):
+    last_gasp = [*CALM.values(), Tick(START + np.arange(1.0, 131), START)]
+    found = readings(Engine(model, "p").run(last_gasp))[60:]
+    assert all(reading.measures["heart_rate_bpm"] for reading in found if reading.status == "ok")
+    assert found[-1].status == "no_signal"
+
+
 def test_taking_the_band_off_is_noticed_and_so_is_putting_it_on(model):
     found = readings(estimates(model, on_the_table(simulated(260), 60, 180)))
     assert {reading.status for reading in found[66:180]} == {"poor_signal"}
@@ -190,6 +226,7 @@ def test_pedalling_is_exercise_and_hides_the_axes(model):
     last = estimates(model, changed(chunks, Kind.ACCELERATION, chunks[Kind.ACCELERATION].values + 0.1 * beat))[-1]
     reading = last.modalities["wearable"]
     assert reading.classes["exercise"] > 0.5
+    assert reading.measures["heart_rate_bpm"] is None
     assert (reading.status, reading.arousal, last.arousal, last.valence, last.quadrants) == (
         "ok",
         None,

@@ -61,7 +61,7 @@ def test_out_overwrites_only_when_asked_and_only_with_results(export):
         (["demo", "--out", "run.txt"], ".jsonl or .csv"),
         (["demo", "--out", "nowhere/run.csv"], "existing folder"),
         (["demo", "--baseline", "50:60"], "FROM:TO"),
-        (["demo", "--speed", "nan"], "above 0"),
+        (["demo", "--speed", "nan"], "at least 0.001"),
         (["demo", "--model", "none.onnx"], "no model file"),
         (["demo", "--config", "none.yaml"], "none.yaml"),
         (["start"], "The profiles are: empatica"),

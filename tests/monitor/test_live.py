@@ -120,6 +120,22 @@ def test_a_dead_bridge_is_a_gap_and_is_mended_but_not_with_another(loopback, con
 
 
 @shares_lsl
+def test_a_bridge_with_made_up_source_ids_is_found_again(loopback, configure):
+    configure()
+    with Bridge(band=None) as bridge, Monitor("start", "--profile", "lsl") as monitor:
+        assert_survives_a_drop(bridge, monitor, bridge.publish)
+
+
+def test_a_recording_sent_all_at_once_in_large_blocks_agrees_with_replay(configure, wesad, replayed):
+    with Server() as server:
+        configure(server.port)
+        with Monitor("start", "--profile", "server", "--duration", 145) as monitor:
+            play(server, monitor, signals.slices(wesad, 75))
+            assert monitor.finish() == 0
+    assert_agree(monitor.records, replayed)
+
+
+@shares_lsl
 def test_a_sensor_that_is_published_late_joins_in(loopback, configure):
     configure()
     with Bridge(kinds=[Kind.PULSE]) as bridge, Monitor("start", "--profile", "lsl") as monitor:

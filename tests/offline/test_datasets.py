@@ -91,7 +91,9 @@ def test_train_then_score_on_others_then_replay(data, tmp_path):
     first = json.loads(run("evaluate", "wearable", others, "--model", "m.onnx", "--json").stdout)["scores"][0]
     assert (first["metric"], first["people"]) == ("arousal AUC", 2)
     assert first["value"] > 0.7
-    assert "was trained on 8" in refusal(run("evaluate", "wearable", some, "--model", "m.onnx"))
+    assert "the people in 8" in refusal(run("evaluate", "wearable", some, "--model", "m.onnx"))
+    cycling = linked(data, tmp_path / "cycling", f"{STRESS[:-6]}AEROBIC/S04")
+    assert "the people in 1" in refusal(run("evaluate", "wearable", cycling, "--model", "m.onnx"))
     assert "6 people" in refusal(run("evaluate", "wearable", others))
     last = records(run("replay", data / STRESS / "S15", "--model", "m.onnx"))[600]
     assert (wearable(last)["model"], list(wearable(last)["classes"])) == (listed["id"], ["calm", "stress"])

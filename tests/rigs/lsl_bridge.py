@@ -1,6 +1,7 @@
 """The commonly copied E4-to-LSL bridge, with real outlets."""
 
 import os
+import secrets
 import socket
 
 from wer_monitor.devices.events import Kind
@@ -29,7 +30,9 @@ class Bridge:
         import pylsl
 
         for kind in kinds or STREAMS:
-            self.outlets[kind] = pylsl.StreamOutlet(pylsl.StreamInfo(*STREAMS[kind], f"{STREAMS[kind][1]}-{self.band}"))
+            # Without a band's name, like the id that pylsl makes up in each new process.
+            source_id = f"{STREAMS[kind][1]}-{self.band}" if self.band else str(secrets.randbits(60))
+            self.outlets[kind] = pylsl.StreamOutlet(pylsl.StreamInfo(*STREAMS[kind], source_id))
 
     @property
     def listened_to(self):
