@@ -1,5 +1,6 @@
 """The one path from events to estimates, for live running, replay and evaluation alike."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
@@ -13,7 +14,13 @@ from .wearable.baseline import Baseline, CalmRule, fixed_rule
 from .wearable.extractor import Extractor
 from .wearable.quality import NO_MEASURES, NO_SIGNAL
 
+log = logging.getLogger(__name__)
+
 _EXERCISING = "exercise dominates, and hides arousal and valence; they return at rest"
+
+
+def _warn_of_empty_rest(rest: SetBaseline) -> None:
+    log.warning("The rest from %g to %g s had no good signal: the running baseline stays.", rest.from_s, rest.to_s)
 
 
 class Engine:
@@ -21,7 +28,7 @@ class Engine:
 
     def __init__(self, model: Model, person: str, rule: CalmRule | None = None) -> None:
         self._model, self._person = model, person
-        self._extractor, self._baseline = Extractor(), Baseline(rule or fixed_rule())
+        self._extractor, self._baseline = Extractor(), Baseline(rule or fixed_rule(), _warn_of_empty_rest)
         self._skill = cache(partial(fusion.skill, model.header.card))
         self._caveat = model.header.card.caveat
         self._devices: set[str] = set()

@@ -1,6 +1,6 @@
 """The person's own calm values, against which their features are read."""
 
-import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,8 +12,6 @@ from ...devices.events import Floats, SetBaseline
 from ..features import Features, Status
 from . import windows
 from .quality import FLAGS, SENSORS
-
-log = logging.getLogger(__name__)
 
 RULE_FILE = Path(__file__).parent.parent / "bundled" / "calm_rule.json"
 SLOTS, EVERY_S = 360, 10
@@ -73,8 +71,8 @@ def fixed_rule() -> CalmRule:
 class Baseline:
     """A running median of calm windows, until a recorded rest takes over."""
 
-    def __init__(self, rule: CalmRule) -> None:
-        self._rule = rule
+    def __init__(self, rule: CalmRule, on_empty_rest: Callable[[SetBaseline], None] = lambda _: None) -> None:
+        self._rule, self._on_empty_rest = rule, on_empty_rest
         self._slots = np.full((len(RELATIVE), _POPULATION_SLOTS + SLOTS), np.nan)
         self._slots[:, :_POPULATION_SLOTS] = rule.population[:, None]
         self._admitted = 0
@@ -121,9 +119,7 @@ class Baseline:
         if self._resting:
             self._recorded = _medians(np.array(self._resting).T)
         else:
-            log.warning(
-                "The rest from %g to %g s had no good signal: the running baseline stays.", rest.from_s, rest.to_s
-            )
+            self._on_empty_rest(rest)
         self._rest = None
         return True
 
