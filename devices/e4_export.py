@@ -110,6 +110,9 @@ def _samples(table: Table, stream: Stream) -> Chunk | None:
         # A title may be a date too, but no rate follows it.
         if start is None or (as_number(cells[0]) is None and (rate_hz is None or rate_hz > _YEAR_2000)):
             continue
+        if index and start == stream.rate_hz:
+            line, (cell, *_) = head[index - 1]
+            raise table.error(line, f"{cell[:40]!r} is not a start time. Use the file as it was exported.")
         if not 0 <= start < _YEAR_2200 or (start < _YEAR_2000 and rate_hz != stream.rate_hz):
             raise table.error(
                 line,

@@ -78,12 +78,19 @@ class Table:
             raise self.error(line, f"{cell!r} has thousands separators, which hide its decimal point. {_DAMAGED}")
         raise self.error(line, f"{cell[:40]!r} is not a number. {_DAMAGED}")
 
+    def known_number(self, line: int, cell: str) -> float:
+        if not math.isfinite(value := self.number(line, cell)):
+            raise self.error(line, f"a value is needed where it says {cell!r}. {_DAMAGED}")
+        return value
+
     def moment(self, line: int, cell: str) -> float | None:
         """Unix seconds from a number or a date (UTC unless it says otherwise); None if the cell is neither."""
         number = as_number(cell)
         if number is not None:
             if "e" in cell.lower() and len(re.sub(r"\D", "", cell.lower().partition("e")[0])) < 10:
                 raise self.error(line, f"the time {cell!r} has been rounded. {_DAMAGED}")
+            if 30_000 < number < 70_000:
+                raise self.error(line, f"the time {cell!r} has become a spreadsheet's day number. {_DAMAGED}")
             return number if math.isfinite(number) else None
         readings = _dates(cell)
         if len(readings) > 1:

@@ -46,7 +46,7 @@ def _labelled_seconds(file: Path) -> dict[int, list[tuple[float, bool]]]:
     for line, cells in rows:
         if len(cells) <= max(columns):
             raise table.error(line, "a value is missing. Use the published file.")
-        participant, time, label = (table.number(line, cells[column]) for column in columns)
+        participant, time, label = (table.known_number(line, cells[column]) for column in columns)
         if label not in (0, 1):
             raise table.error(line, f"the label is {label:g}, and must be 0 or 1. Use the published file.")
         seconds[int(participant)].append((time, label == 1))
@@ -59,5 +59,7 @@ def _person(folder: Path, seconds: list[tuple[float, bool]]) -> Recording:
     for stressed, run in groupby(sorted(seconds), key=lambda second: second[1]):
         times_s = [time - chunks[0].time for time, _ in run]
         spans.append(Span(times_s[0], times_s[-1] + 1, "stress" if stressed else "calm"))
+    if spans and not -3600 < spans[0].start_s < 3600:
+        raise MonitorError(f"The times in {_LABEL_FILE} do not fit {folder}. Use the published files.")
     name = f"{SOURCE.name}/{folder.name}"
     return Recording(SOURCE.name, name, name, chunks, tuple(spans))

@@ -58,7 +58,7 @@ def _spans(quest: Path, offset_s: float) -> tuple[Span, ...]:
     def seconds(row: str, column: int) -> float:
         """Times are written as minutes.seconds: 50.3 is 50:30."""
         line, cells = rows[row]
-        minutes, fraction = divmod(round(table.number(line, cells[column]) * 100), 100)
+        minutes, fraction = divmod(round(table.known_number(line, cells[column]) * 100), 100)
         return minutes * 60 + fraction + offset_s
 
     conditions = [name.lower().strip(" 12") for name in rows["order"][1]]

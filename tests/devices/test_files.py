@@ -88,6 +88,8 @@ def test_an_export_that_was_saved_again_reads_the_same(clean, tmp_path, change):
         ("TEMP.csv", 1, "1.7E+09", "line 1: the time '1.7E+09' has been rounded"),
         ("TEMP.csv", 1, "03/04/2023 10:00:00", "line 1: in '03/04/2023 10:00:00' day and month could be"),
         ("TEMP.csv", 1, "11/14/2023 22:13", "line 1: the time '11/14/2023 22:13' has lost its seconds"),
+        ("TEMP.csv", 1, "45244.9259", "line 1: the time '45244.9259' has become a spreadsheet's day number"),
+        ("TEMP.csv", 1, "#####", "line 1: '#####' is not a start time"),
         ("TEMP.csv", 1, "1800000000", "line 1: it starts after"),
     ],
 )
