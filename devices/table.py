@@ -1,6 +1,7 @@
 """Numbers and dates in text tables, as devices write them and as spreadsheets save them again."""
 
 import contextlib
+import io
 import math
 import re
 import warnings
@@ -23,19 +24,22 @@ class Table:
     def __init__(self, name: str, data: bytes, columns: int) -> None:
         self.name = name
         self.columns = columns
-        self._lines = data.decode("utf-8-sig", errors="replace").splitlines()
+        self._data = data
+
+    def _lines(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self._data), "utf-8-sig", errors="replace")
 
     def error(self, line: int, cause: str) -> MonitorError:
         return MonitorError(f"{self.name}, line {line}: {cause}")
 
     def rows(self, after: int = 0) -> Iterator[tuple[int, list[str]]]:
         """The number and the cells of each line past line `after` that is not empty."""
-        for number, line in enumerate(islice(self._lines, after, None), after + 1):
-            if line == '""':
+        for number, line in enumerate(islice(self._lines(), after, None), after + 1):
+            if line.strip() == '""':
                 line = "nan"  # As pandas and Python's csv write a missing value that is alone in its row.
             elif '"' in line:
                 line = _QUOTED_DECIMAL_COMMA.sub(r"\1.\2", line).replace('"', "")
-            line = line.strip(",;\t| \xa0")
+            line = line.strip(",;\t| \xa0\n")
             if not line:
                 continue
             separator = next((mark for mark in ";\t|" if mark in line), ";" if self.columns == 1 else ",")
@@ -44,7 +48,7 @@ class Table:
     def numbers(self, after: int) -> Floats:
         """Every row past line `after`: (rows, columns)."""
         with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            values = np.loadtxt(self._lines[after:], delimiter=",", comments=None, ndmin=2)
+            values = np.loadtxt(self._lines(), skiprows=after, delimiter=",", comments=None, ndmin=2)
             if values.shape[1] == self.columns:
                 return values
         # An untouched file has been read by now. This slower way takes the others, and knows the line at fault.
