@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 STREAMS = {"bvp": e4.PULSE, "eda": e4.EDA, "temp": e4.TEMPERATURE, "acc": e4.ACCELERATION}
 MAX_FILE_BYTES = 512 * 2**20
-"""Over a week of the largest stream; the band's own memory holds 60 hours."""
+"""Over a week of the largest stream."""
 _FILE_NAME = re.compile(r"(bvp|eda|temp|acc|tags)(?:(?<=tags)_\w+)?\.csv", re.IGNORECASE)
 _TITLE_ROWS = 10
 _UNEVEN_END_S = 10.0

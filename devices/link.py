@@ -91,7 +91,6 @@ class Band:
 def keep_connected(band: Band, inbox: Inbox, stop: threading.Event) -> None:
     """Listen to the band until `stop`, reconnecting whenever it is lost. Each change is announced once."""
     connection = failures = 0
-    said: str | None = None
     while not stop.is_set():
         connection += 1
         link = Link(inbox, stop, connection, lambda: log.info("Receiving from %s.", band))
@@ -99,7 +98,6 @@ def keep_connected(band: Band, inbox: Inbox, stop: threading.Event) -> None:
             band.listen(link)
         except RouteError as error:
             failures = 0 if link.delivered else failures + 1
-            if link.delivered or said is None:
-                said = str(error)
-                log.warning("Lost %s: %s. Reconnecting.", band, said)
+            if link.delivered or connection == 1:
+                log.warning("Lost %s: %s. Reconnecting.", band, error)
             stop.wait(_RETRY_S[min(failures, len(_RETRY_S) - 1)])

@@ -1,7 +1,7 @@
 """Lab Streaming Layer inlets, with liblsl's traps kept out of the way."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def _pylsl() -> Any:
 
 @dataclass(frozen=True)
 class Published:
-    """A stream on the network. It stays equal to itself when its sender restarts."""
+    """A stream on the network."""
 
     name: str
     type: str
@@ -35,11 +35,11 @@ class Published:
     host: str
     channels: int
     rate_hz: float
-    info: Any = field(compare=False, repr=False)
+    info: Any
 
     @property
     def uid(self) -> str:
-        """Unlike the rest, new with each restart."""
+        """New each time its sender restarts."""
         return self.info.uid()
 
 

@@ -41,8 +41,10 @@ class Search:
             if not stop.is_set() and (band := self._choose(bands)):
                 log.info("Took %s.", band)
                 return band
-            if said != (said := self.report()) and not stop.is_set():
-                log.warning("%s Still looking.", said)
+            report = self.report()
+            if report != said and not stop.is_set():
+                log.warning("%s Still looking.", report)
+            said = report
             stop.wait(_PAUSE_S)
         return None
 

@@ -125,7 +125,7 @@ class Baseline:
 
 
 def _medians(values: Floats) -> Floats:
-    """Of each row, without its NaNs, in a tenth of the time of numpy's `nanmedian`."""
+    """Of each row, without its NaNs. numpy's `nanmedian` takes several times as long."""
     ordered = np.sort(values, 1)
     known = (ordered == ordered).sum(1)
     rows = np.arange(len(ordered))
