@@ -12,7 +12,7 @@ import numpy as np
 
 from . import e4
 from .events import Floats, Stream
-from .link import Band, Link, RouteError
+from .link import Link, RouteError, Sender
 from .table import as_number
 
 log = logging.getLogger(__name__)
@@ -39,19 +39,21 @@ def decode(lines: Iterable[str]) -> tuple[dict[Stream, Floats], list[float]]:
         tag, *fields = line.split() or [""]
         numbers = [np.nan if (number := as_number(field)) is None else number for field in fields]
         stream = _STREAMS.get(tag)
-        if stream and len(numbers) == 1 + stream.kind.channels:
+        if stream and len(numbers) == 1 + stream.channels:
             rows[stream].append(numbers)
         elif tag == "E4_Tag" and numbers:
             presses.append(numbers[0])
     return {stream: np.array(table) for stream, table in rows.items()}, presses
 
 
-def find(port: int) -> list[Band]:
+def find(port: int) -> list[Sender]:
     """The bands that are linked to the server."""
     with _connect(port) as server:
         entries = [entry.split() for entry in server.ask("device_list").split("|")[1:]]
     return [
-        Band(ROUTE, "Empatica E4", entry[0], partial(_listen, port, entry[0]), local=True) for entry in entries if entry
+        Sender(ROUTE, "Empatica E4", entry[0], partial(_listen, port, entry[0]), local=True)
+        for entry in entries
+        if entry
     ]
 
 

@@ -26,10 +26,13 @@ class Kind(StrEnum):
     """The change in skin conductance since the previous sample, in converter counts. It has no level."""
     TEMPERATURE = "temperature_c"
     ACCELERATION = "acceleration_g"
-
-    @property
-    def channels(self) -> int:
-        return 3 if self is Kind.ACCELERATION else 1
+    """Of the wrist or arm. A head or a chest moves differently, so their motion is left out."""
+    ECG = "ecg_uv"
+    """One lead, of either polarity."""
+    EEG = "eeg_uv"
+    """A channel for each of the stream's electrodes, with whatever offset the amplifier has."""
+    AUDIO = "audio"
+    """Mono at `audio.RATE_HZ`, with full scale at 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +42,12 @@ class Stream:
     """0 for an irregular stream."""
     device: str
     """The make, as a model's card names the ones that it was tested on."""
+    electrodes: tuple[str, ...] = ()
+    """For EEG: each channel's name as `electrodes.standard_name` gives it, none twice."""
+
+    @property
+    def channels(self) -> int:
+        return len(self.electrodes) or (3 if self.kind is Kind.ACCELERATION else 1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from . import e4_export, embraceplus
 from .errors import MonitorError
 from .events import Chunk, Mark
+from .formats import e4_export, embraceplus
 
 FORMATS = {
     "an Empatica E4 export (the folder or zip that holds BVP.csv and EDA.csv)": e4_export,

@@ -70,7 +70,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Band:
+class Sender:
     """A device that a route has found."""
 
     route: str
@@ -88,7 +88,7 @@ class Band:
         return f"{self.name} ({self.address}) over {self.route}"
 
 
-def keep_connected(band: Band, inbox: Inbox, stop: threading.Event) -> None:
+def keep_connected(band: Sender, inbox: Inbox, stop: threading.Event) -> None:
     """Listen to the band until `stop`, reconnecting whenever it is lost. Each change is announced once."""
     connection = failures = 0
     while not stop.is_set():

@@ -1,5 +1,7 @@
 """What a model file says about itself."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
@@ -36,7 +38,10 @@ class Score(_Record):
 
 
 class Skill(_Record):
-    """How well the model did with these sensors: 0 at chance and 1 when perfect, for each axis that beat chance."""
+    """How well the model did with these sensors: 0 at chance and 1 when perfect, for each output that beat chance.
+
+    The outputs are `arousal`, `valence`, `emotions` and `quadrants`.
+    """
 
     sensors: list[str]
     axes: dict[str, float]
@@ -67,5 +72,7 @@ class Header(_Record):
     modality: str
     features: list[str]
     classes: list[str]
+    axes: list[Literal["arousal", "valence"]] = ["arousal", "valence"]
+    """The columns of its output `axes`."""
     card: Card
     examples: list[Example]

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
-from ..devices import simulator
 from ..devices.events import Chunk, Event, SetBaseline, Tick
+from ..devices.simulator import script as simulator
 from . import fusion
 from .estimate import DIGITS, SCHEMA, Estimate, Reading
 from .features import Signal, Status

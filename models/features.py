@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from ..devices.events import Floats
+from ..devices.events import Chunk, Floats, SetBaseline
+
+Measures = dict[str, float | str | None]
 
 
 class Status(StrEnum):
@@ -12,6 +14,7 @@ class Status(StrEnum):
     WARMING_UP = "warming_up"
     NO_SIGNAL = "no_signal"
     POOR_SIGNAL = "poor_signal"
+    NO_SPEECH = "no_speech"
 
 
 class Signal(NamedTuple):
@@ -21,8 +24,8 @@ class Signal(NamedTuple):
     reason: str | None
     quality: float = 0.0
     sensors: frozenset[str] = frozenset()
-    """The ones that can be used."""
-    measures: dict[str, float | None] | None = None
+    """The ones that can be used, as a card's skills name them."""
+    measures: Measures | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,3 +36,25 @@ class Features:
     values: Floats
     """(windows, names). NaN masks what is not known."""
     signals: list[Signal]
+
+
+class Extractor(Protocol):
+    """One person's one modality. It owns their buffers, filters and baseline."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of its features. Every `Features` that it gives carries this same tuple."""
+        ...
+
+    @property
+    def no_measures(self) -> Measures:
+        """Each of its measures as None, in the order in which every window has them."""
+        ...
+
+    def push(self, chunk: Chunk) -> None: ...
+
+    def expect_rest(self, rest: SetBaseline) -> None: ...
+
+    def at(self, origin: float, seconds: range) -> Features:
+        """The windows that end at these seconds after `origin`, from no later sample. Calls move forward in time."""
+        ...

@@ -40,6 +40,9 @@ class Config(BaseModel):
     person: str | None = None
     source: str | None = None
     model: Path | None = None
+    voice_front_end: Literal["whisper", "attributes"] | None = None
+    whisper_folder: Path | None = None
+    voice_gate_db: Annotated[float, Field(ge=-100, le=0)] | None = None
     profiles: dict[str, Profile] = {}
 
     def routes(self, names: Sequence[str]) -> list[Route]:

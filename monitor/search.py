@@ -5,23 +5,24 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from ..devices import e4_ble, e4_lsl, e4_server
+from ..devices import e4_server, home
+from ..devices.ble import e4 as e4_ble
 from ..devices.errors import MonitorError
-from ..devices.link import Band, RouteError
-from . import home
+from ..devices.link import RouteError, Sender
+from ..devices.lsl import e4 as e4_lsl
 from .config import Config, Route
 
 log = logging.getLogger(__name__)
 
 _LOOK_S, _PAUSE_S = 1.5, 1.0
 
-Ask = Callable[[Sequence[Band]], Band | None]
+Ask = Callable[[Sequence[Sender]], Sender | None]
 """Lets the user pick one of the bands, or none."""
 
 
 class Search:
     def __init__(self, routes: Sequence[Route], config: Config, source: str | None, ask: Ask | None) -> None:
-        finders: dict[Route, Callable[[], list[Band]]] = {
+        finders: dict[Route, Callable[[], list[Sender]]] = {
             Route.E4_LSL: lambda: e4_lsl.find(_LOOK_S),
             Route.E4_SERVER: lambda: e4_server.find(config.e4_server_port),
             Route.E4_BLE: lambda: e4_ble.find(_LOOK_S),
@@ -31,7 +32,7 @@ class Search:
         self._declined: set[str] = set()
         self._findings = dict.fromkeys(routes, "still looking")
 
-    def run(self, stop: threading.Event) -> Band | None:
+    def run(self, stop: threading.Event) -> Sender | None:
         """Look until one band is chosen, or until `stop`."""
         log.info("Looking for an E4 (%s).", ", ".join(self._finders))
         said = None
@@ -53,7 +54,7 @@ class Search:
         findings = "; ".join(f"{route}: {finding}" for route, finding in self._findings.items())
         return f"No E4{wanted} found ({findings}). Switch the band on, or start its bridge."
 
-    def _look(self, route: Route) -> list[Band]:
+    def _look(self, route: Route) -> list[Sender]:
         try:
             bands = self._finders[route]()
         except RouteError as error:
@@ -62,7 +63,7 @@ class Search:
         self._findings[route] = ", ".join(f"{band.name} ({band.address})" for band in bands) or "none in reach"
         return bands
 
-    def _choose(self, bands: list[Band]) -> Band | None:
+    def _choose(self, bands: list[Sender]) -> Sender | None:
         confirmed = home.confirmed_devices()
         bands = _without_echo([band for band in bands if band.address not in self._declined and self._matches(band)])
         trusted = [
@@ -84,11 +85,11 @@ class Search:
             home.confirm_device(chosen.address)
         return chosen
 
-    def _matches(self, band: Band) -> bool:
+    def _matches(self, band: Sender) -> bool:
         return self._source is None or self._source.lower() in (band.address.lower(), band.name.lower())
 
 
-def _without_echo(bands: list[Band]) -> list[Band]:
+def _without_echo(bands: list[Sender]) -> list[Sender]:
     """A bridge is a client of the server. If this computer has one of each, they are the same band."""
     local = {
         route: [band for band in bands if band.local and band.route == route]

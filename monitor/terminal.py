@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ..devices.link import Band
+from ..devices.link import Sender
 
 
 def printable(text: str) -> str:
@@ -31,7 +31,7 @@ def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def ask_which(bands: Sequence[Band]) -> Band | None:
+def ask_which(bands: Sequence[Sender]) -> Sender | None:
     listed = "".join(f"\n  {number}. {band}" for number, band in enumerate(bands, 1))
     say(f"In reach:{listed}")
     while True:

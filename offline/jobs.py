@@ -9,11 +9,22 @@ import joblib
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
+from ..devices.errors import MonitorError
+from ..models.runtime import Device
+
 log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 _MOST_WORKERS = 4
 """Each one that trains holds its own copy of the windows."""
+
+
+def torch_device(device: Device) -> str:
+    import torch
+
+    if device is Device.CUDA and not torch.cuda.is_available():
+        raise MonitorError("This torch cannot use CUDA. Install a CUDA build of it, or use --device auto.")
+    return "cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu"
 
 
 def run(

@@ -16,7 +16,7 @@ class Seconds:
     """A stream's unread samples. Second n ends `lag_s` before n seconds have passed since the origin."""
 
     def __init__(self, stream: Stream, rate_hz: int, lag_s: float) -> None:
-        self.ring = RingBuffer(int(BUFFER_S * max(stream.rate_hz, 4)), stream.kind.channels)
+        self.ring = RingBuffer(int(BUFFER_S * max(stream.rate_hz, 4)), stream.channels)
         self.done = 0
         """The last second that has been taken."""
         self._rate_hz = rate_hz

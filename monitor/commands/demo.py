@@ -16,7 +16,8 @@ def demo(
     config: options.ConfigFile = None,
 ) -> None:
     """Run the monitor on simulated signals: calm, stress, recovery."""
-    from ...devices.simulator import SCRIPT, SCRIPT_S, simulate
+    from ...devices.simulator.script import SCRIPT, SCRIPT_S
+    from ...devices.simulator.wrist import simulate
     from ..config import load
     from ..run import Options, played, run
     from ..terminal import say

@@ -18,14 +18,15 @@ def evaluate(
 ) -> None:
     """Score the training recipe, or a model, on held-out people."""
     from ...models.model import Model
-    from ...offline import datasets, wearable
-    from ...offline.gcn_training import Settings
+    from ...offline import datasets, jobs
+    from ...offline.wearable import training as wearable
+    from ...offline.wearable.gcn_training import Settings
     from .. import tables
 
     if model:
         loaded = Model(model, device or Device.AUTO)
         scores = wearable.evaluate_model(datasets.load(data), loaded)
     else:
-        settings = Settings(seed=seed, device=wearable.torch_device(device or Device.AUTO))
+        settings = Settings(seed=seed, device=jobs.torch_device(device or Device.AUTO))
         scores = wearable.evaluate(datasets.load(data), settings, folds)
     tables.print_scores(scores, as_json)

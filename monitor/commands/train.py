@@ -23,10 +23,12 @@ def train(
     from ..terminal import say
 
     check_target(out, [".onnx"], overwrite)
-    from ...offline import cards, datasets, wearable
-    from ...offline.gcn_training import Settings
+    from ...offline import datasets, jobs
+    from ...offline.wearable import cards
+    from ...offline.wearable import training as wearable
+    from ...offline.wearable.gcn_training import Settings
 
-    settings = Settings(seed=seed, device=wearable.torch_device(device or Device.AUTO))
+    settings = Settings(seed=seed, device=jobs.torch_device(device or Device.AUTO))
     model, card = wearable.train(datasets.load(data), settings, folds)
     with out.open("wb" if overwrite else "xb") as file:
         file.write(model)

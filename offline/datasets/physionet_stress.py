@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
-from ...devices import e4_export
 from ...devices.events import Chunk, Kind, Mark
+from ...devices.formats import e4_export
 from ...models.card import Source
 from ..recording import Recording, Span
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ...devices import e4_export
 from ...devices.errors import MonitorError
 from ...devices.events import Chunk
+from ...devices.formats import e4_export
 from ...devices.table import Table
 from ...models.card import Source
 from ..recording import Recording, Span

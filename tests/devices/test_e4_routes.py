@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rigs.e4_radio import eda_packet, pulse_packet
-from wer_monitor.devices import e4, e4_lsl, e4_packets, e4_server
-from wer_monitor.devices.e4_packets import SENSORS, Unpacker
+from wer_monitor.devices import e4, e4_server
+from wer_monitor.devices.ble import e4_packets
+from wer_monitor.devices.ble.e4_packets import SENSORS, Unpacker
 from wer_monitor.devices.events import Kind
-from wer_monitor.devices.lsl import Published
+from wer_monitor.devices.lsl import e4 as e4_lsl
+from wer_monitor.devices.lsl.inlets import Published
 
 # From a real band: Vatsa0408/Empatica_E4_Wristband (MIT, Srivatsa Diwakar).
 CAPTURED = [
@@ -67,7 +69,7 @@ def test_eda_is_changes_in_counts_and_unknown_across_a_range_change_or_loss():
 def test_any_bytes_give_ascending_samples_or_nothing(short, packets):
     unpacker = Unpacker(SENSORS[short])
     found = [samples for index, data in enumerate(packets) if (samples := unpacker.unpack(data, index))]
-    assert all(values.shape == (len(stamps), SENSORS[short].stream.kind.channels) for stamps, values in found)
+    assert all(values.shape == (len(stamps), SENSORS[short].stream.channels) for stamps, values in found)
     assert (np.diff(np.concatenate([[-1], *(stamps for stamps, _ in found)])) > 0).all()
 
 

@@ -7,9 +7,10 @@ import fastavro
 import numpy as np
 import pytest
 from rigs.signals import START, simulated, write_export
-from wer_monitor.devices import e4_export, files
+from wer_monitor.devices import files
 from wer_monitor.devices.errors import MonitorError
 from wer_monitor.devices.events import Chunk, Kind, Mark
+from wer_monitor.devices.formats import e4_export
 
 SHORT = simulated(20)
 

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigs.signals import START, changed, estimates, simulated
-from wer_monitor.devices import e4, e4_packets
+from wer_monitor.devices import e4
+from wer_monitor.devices.ble import e4_packets
 from wer_monitor.devices.events import Chunk, Kind, SetBaseline, Tick
 from wer_monitor.models.engine import Engine
 

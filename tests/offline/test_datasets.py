@@ -9,10 +9,10 @@ import pytest
 from rigs.command import records, refusal, run, wearable
 from wer_monitor.devices.events import Kind
 from wer_monitor.models.runtime import Device
-from wer_monitor.offline import datasets, variations
-from wer_monitor.offline import wearable as training
-from wer_monitor.offline.gcn_training import Settings
+from wer_monitor.offline import datasets
 from wer_monitor.offline.recording import Span
+from wer_monitor.offline.wearable import training, variations
+from wer_monitor.offline.wearable.gcn_training import Settings
 
 STRESS = "physionet-stress/Wearable_Dataset/STRESS"
 

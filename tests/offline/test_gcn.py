@@ -10,12 +10,12 @@ from wer_monitor.models.card import Card
 from wer_monitor.models.features import Features
 from wer_monitor.models.model import Model
 from wer_monitor.models.wearable.baseline import NAMES
-from wer_monitor.offline.augmentations import AUGMENTATIONS
-from wer_monitor.offline.export import to_onnx
-from wer_monitor.offline.gcn_training import Settings, fit
-from wer_monitor.offline.linear import PRIORS, balance
-from wer_monitor.offline.sampling import Sampler
-from wer_monitor.offline.windows import Windows
+from wer_monitor.offline.wearable.augmentations import AUGMENTATIONS
+from wer_monitor.offline.wearable.export import to_onnx
+from wer_monitor.offline.wearable.gcn_training import Settings, fit
+from wer_monitor.offline.wearable.linear import PRIORS, balance
+from wer_monitor.offline.wearable.sampling import Sampler
+from wer_monitor.offline.wearable.windows import Windows
 
 torch.set_num_threads(1)
 QUICK = Settings(steps=60, attached=128, labelled_nodes=64, unlabelled_nodes=32)

@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
-from wer_monitor.offline import metrics, scoring
+from wer_monitor.offline import metrics
 from wer_monitor.offline.recording import Recording, Span
-from wer_monitor.offline.trials import AS_RECORDED, Outcome, Trial
+from wer_monitor.offline.wearable import scoring
+from wer_monitor.offline.wearable.labels import labels_at
+from wer_monitor.offline.wearable.trials import AS_RECORDED, Outcome, Trial
 
 
 @given(st.integers(0, 10**6))
@@ -43,5 +45,5 @@ def test_an_abstention_is_an_error_in_a_share_and_zero_in_an_auc():
 def test_only_whole_windows_inside_a_scored_span_are_scored():
     spans = (Span(-5, 100, "calm"), Span(100, 200, "stress"), Span(200, 300, "calm", scored=False))
     recording, ticks = Recording("set", "p", "p", (), spans), np.array([30.0, 60, 100, 159, 160, 200, 280])
-    assert recording.labels(ticks, scored_only=True).tolist() == [-1, 0, 0, -1, 1, 1, -1]
-    assert recording.labels(ticks).tolist() == [0, 0, 0, -1, 1, 1, 0]
+    assert labels_at(recording, ticks, scored_only=True).tolist() == [-1, 0, 0, -1, 1, 1, -1]
+    assert labels_at(recording, ticks).tolist() == [0, 0, 0, -1, 1, 1, 0]

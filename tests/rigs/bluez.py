@@ -10,7 +10,7 @@ from pathlib import Path
 from dbus_fast import PropertyAccess
 from dbus_fast.aio import MessageBus
 from dbus_fast.service import ServiceInterface, dbus_property, method
-from wer_monitor.devices.ble import uuid
+from wer_monitor.devices.ble.radio import uuid
 
 from rigs.command import wait_for
 

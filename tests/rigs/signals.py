@@ -4,9 +4,10 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
-from wer_monitor.devices import e4, e4_export
+from wer_monitor.devices import e4
 from wer_monitor.devices.events import Chunk, Kind
-from wer_monitor.devices.simulator import simulate
+from wer_monitor.devices.formats import e4_export
+from wer_monitor.devices.simulator.wrist import simulate
 from wer_monitor.devices.ticks import with_ticks
 from wer_monitor.models.engine import Engine
 
@@ -46,9 +47,14 @@ def write_export(folder, chunks, tags=(), stamp=lambda time: f"{time:.6f}"):
     folder.mkdir(parents=True, exist_ok=True)
     for kind, chunk in chunks.items():
         header = [stamp(chunk.time), f"{chunk.stream.rate_hz:.6f}"]
-        lines = "\n".join(", ".join([cell] * kind.channels) for cell in header)
+        lines = "\n".join(", ".join([cell] * chunk.stream.channels) for cell in header)
         np.savetxt(
-            folder / FILES[kind], raw(chunk), "%d" if kind.channels == 3 else "%.6f", ",", header=lines, comments=""
+            folder / FILES[kind],
+            raw(chunk),
+            "%d" if chunk.stream.channels == 3 else "%.6f",
+            ",",
+            header=lines,
+            comments="",
         )
     (folder / "tags.csv").write_text("".join(f"{stamp(time)}\n" for time in tags))
     return folder

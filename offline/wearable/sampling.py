@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..devices.events import Floats, Ints
+from ...devices.events import Floats, Ints
 from .windows import Windows
 
 _UNLABELLED_POOL = 2048

@@ -10,10 +10,10 @@ import zlib
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from . import e4
-from .errors import MonitorError
-from .events import Chunk, Mark, Stream
-from .table import Table, as_number
+from .. import e4
+from ..errors import MonitorError
+from ..events import Chunk, Mark, Stream
+from ..table import Table, as_number
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +34,7 @@ def recognises(path: Path) -> bool:
 def read(path: Path) -> list[Chunk | Mark]:
     """One chunk for each sensor and a mark for each press of the button, in the order in which they start."""
     members = _locate(path)
-    tables = {
-        name: _table(path, members[name], stream.kind.channels) for name, stream in STREAMS.items() if name in members
-    }
+    tables = {name: _table(path, members[name], stream.channels) for name, stream in STREAMS.items() if name in members}
     chunks = {name: chunk for name, table in tables.items() if (chunk := _samples(table, STREAMS[name]))}
     if not chunks:
         raise MonitorError(f"{path} holds no samples. An E4 export has BVP.csv, EDA.csv, TEMP.csv and ACC.csv.")

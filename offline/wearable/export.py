@@ -8,78 +8,39 @@ neither a near-tied neighbour nor a rounded output changes with the size of the 
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 
-from ..devices.events import Floats
-from ..models import gcn
-from ..models.card import FORMAT, FORMAT_KEY, HEADER_KEY, Card, Example, Header
-from ..models.model import OUTPUTS
-from ..models.wearable.baseline import NAMES
+from ...devices.events import Floats
+from ...models import gcn
+from ...models.card import Card, Example, Header
+from ...models.wearable.baseline import NAMES
+from ..graph import Builder
 from .gcn_training import Fitted
+from .labels import AXES, CLASSES
 from .linear import CLIP
-from .recording import AXES, CLASSES
 
 _EDGES = gcn.NEAREST + gcn.FARTHEST
-_OPSET, _IR_VERSION = 18, 9
-
-
-class _Builder:
-    def __init__(self) -> None:
-        self.nodes: list[Any] = []
-        self.tensors: list[Any] = []
-
-    def op(self, kind: str, *inputs: str | Any, names: tuple[str, ...] = (), **attributes: Any) -> str:
-        """Add a node, and return its last output. An input that is not a name becomes a constant."""
-        named = [value if isinstance(value, str) else self.tensor(f"c{len(self.tensors)}", value) for value in inputs]
-        names = names or (f"{kind}{len(self.nodes)}",)
-        self.nodes.append(helper.make_node(kind, named, names, **attributes))
-        return names[-1]
-
-    def tensor(self, name: str, value: Any) -> str:
-        self.tensors.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
-
-    def compact(self, name: str, value: Any, stored: Any = np.float32) -> str:
-        """A named tensor that takes less room in the file than in the computation."""
-        return self.op("Cast", self.tensor(name, np.asarray(value.detach()).astype(stored)), to=TensorProto.DOUBLE)
 
 
 def to_onnx(fitted: Fitted, card: Card) -> bytes:
-    graph = _Builder()
+    graph = Builder()
     features = _scale(graph, fitted)
     reference = graph.compact("reference.nodes", fitted.reference)
     neighbours = _search(graph, features, reference, len(fitted.selected))
     _read_out(graph, fitted, _convolve(graph, fitted, features, reference, neighbours))
-    shapes = ((TensorProto.DOUBLE, len(fitted.classes)), (TensorProto.DOUBLE, len(AXES)), (TensorProto.INT64, _EDGES))
-    model = helper.make_model(
-        helper.make_graph(
-            graph.nodes,
-            "subgraph_gcn",
-            [helper.make_tensor_value_info("features", TensorProto.DOUBLE, ["windows", len(NAMES)])],
-            [
-                helper.make_tensor_value_info(name, kind, ["windows", size])
-                for name, (kind, size) in zip(OUTPUTS, shapes, strict=True)
-            ],
-            graph.tensors,
-        ),
-        opset_imports=[helper.make_opsetid("", _OPSET)],
-        ir_version=_IR_VERSION,
-        producer_name="wer-monitor",
-    )
     classes = [name for index, name in enumerate(CLASSES) if index in fitted.classes]
     header = Header(modality="wearable", features=list(NAMES), classes=classes, card=card, examples=_examples(fitted))
-    helper.set_model_props(model, {FORMAT_KEY: str(FORMAT), HEADER_KEY: header.model_dump_json()})
-    return model.SerializeToString()
+    return graph.seal("subgraph_gcn", header, {"neighbours": (TensorProto.INT64, [_EDGES])})
 
 
-def _scale(graph: _Builder, fitted: Fitted) -> str:
+def _scale(graph: Builder, fitted: Fitted) -> str:
     centred = graph.op("Sub", "features", graph.tensor("scaler.centre", fitted.scaler.centre))
     scaled = graph.op("Div", centred, graph.tensor("scaler.scale", fitted.scaler.scale))
     known = graph.op("Where", graph.op("IsNaN", scaled), 0.0, scaled)
     return graph.op("Gather", graph.op("Clip", known, -CLIP, CLIP), graph.tensor("selected", fitted.selected), axis=1)
 
 
-def _search(graph: _Builder, features: str, reference: str, width: int) -> str:
+def _search(graph: Builder, features: str, reference: str, width: int) -> str:
     """The nearest and farthest reference nodes by cosine. A window's own length does not change their order."""
     columns = graph.op("Transpose", graph.op("Slice", reference, [0], [width], [1]))
     lengths = graph.op("Sqrt", graph.op("ReduceSum", graph.op("Mul", columns, columns), [0]))
@@ -89,7 +50,7 @@ def _search(graph: _Builder, features: str, reference: str, width: int) -> str:
     return graph.op("Concat", nearest, farthest, axis=1, names=("neighbours",))
 
 
-def _convolve(graph: _Builder, fitted: Fitted, features: str, reference: str, neighbours: str) -> str:
+def _convolve(graph: Builder, fitted: Fitted, features: str, reference: str, neighbours: str) -> str:
     """The windows' embeddings. A window has its edges and a loop, so its degree is a constant."""
     adjacency = graph.compact("reference.adjacency", fitted.adjacency, np.int8)
     degrees = graph.op("Add", graph.op("ReduceSum", graph.op("Abs", adjacency), [1]), 1.0)
@@ -117,7 +78,7 @@ def _convolve(graph: _Builder, fitted: Fitted, features: str, reference: str, ne
     return hidden
 
 
-def _read_out(graph: _Builder, fitted: Fitted, hidden: str) -> None:
+def _read_out(graph: Builder, fitted: Fitted, hidden: str) -> None:
     head = fitted.network.head
     logits = graph.op(
         "Gemm", hidden, graph.compact("head.weight", head.weight.T), graph.compact("head.bias", head.bias)

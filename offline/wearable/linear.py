@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from ..devices.events import Bools, Floats, Ints
-from ..models.wearable import baseline
-from .recording import AXES, CLASSES
+from ...devices.events import Bools, Floats, Ints
+from ...models.wearable import baseline
+from .labels import AXES, CLASSES
 from .windows import VARIATIONS, View, Windows, stack
 
 PRIORS = np.array([{"calm": 0.4, "stress": 0.4, "amusement": 0.08, "exercise": 0.1}[name] for name in CLASSES])

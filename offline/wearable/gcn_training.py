@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..devices.events import Floats, Ints
-from ..models import gcn
+from ...devices.events import Floats, Ints
+from ...models import gcn
 from .augmentations import AUGMENTATIONS
+from .labels import AXES, CLASSES
 from .linear import PRIORS, Scaler, balance, select_features
-from .recording import AXES, CLASSES
 from .sampling import Sampler
 from .windows import Windows
 

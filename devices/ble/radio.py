@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncGenerator, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .link import RouteError
+from ..link import RouteError
 
 if TYPE_CHECKING:
     from bleak import BleakClient

@@ -9,7 +9,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from ..models.gcn import Graph
+from ...models.gcn import Graph
 
 
 def mask_nodes(graph: Graph, probability: float) -> tuple[Graph, Tensor]:

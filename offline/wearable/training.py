@@ -5,31 +5,23 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import torch
-
-from ..devices.errors import MonitorError
-from ..models.card import Card, Score
-from ..models.model import Model
-from ..models.runtime import Device
-from ..models.wearable.baseline import CalmRule, fixed_rule
-from . import cards, jobs, scoring
+from ...devices.errors import MonitorError
+from ...models.card import Card, Score
+from ...models.model import Model
+from ...models.wearable.baseline import CalmRule, fixed_rule
+from .. import jobs
+from ..holdout import refuse_seen, split_people
+from ..recording import Recording
+from . import cards, scoring
 from .export import to_onnx
 from .gcn_training import Settings, fit
 from .linear import Logistic, fit_calm_rule
-from .recording import Recording
 from .trials import Trial, run_trials
 from .windows import View, gather, views
 
 log = logging.getLogger(__name__)
 
 FEWEST_PEOPLE = 6
-_SMALLEST_TRAINING_SET = 4
-
-
-def torch_device(device: Device) -> str:
-    if device is Device.CUDA and not torch.cuda.is_available():
-        raise MonitorError("This torch cannot use CUDA. Install a CUDA build of it, or use --device auto.")
-    return "cuda" if device is not Device.CPU and torch.cuda.is_available() else "cpu"
 
 
 def train(recordings: Sequence[Recording], settings: Settings, folds: int) -> tuple[bytes, Card]:
@@ -49,12 +41,7 @@ def evaluate(recordings: Sequence[Recording], settings: Settings, folds: int) ->
 
 
 def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
-    seen = [recording.name for recording in recordings if recording.fingerprints() & {*model.header.card.fingerprints}]
-    if seen:
-        raise MonitorError(
-            f"{model.id} was trained on the people in {len(seen)} of these recordings, such as {seen[0]}. "
-            "Give it other people, or leave out --model to score the recipe on held-out folds."
-        )
+    refuse_seen(recordings, model)
     arguments = [(recording, model.path, fixed_rule(), None) for recording in recordings]
     found = scoring.scores([trial for trials in jobs.run("Scoring", run_trials, arguments) for trial in trials])
     if not found:
@@ -68,17 +55,12 @@ def make_views(recordings: Sequence[Recording], seed: int) -> list[View]:
 
 
 def _split(recordings: Sequence[Recording], folds: int) -> list[set[str]]:
-    """People dealt out in turn, which spreads each dataset evenly over the folds."""
-    people = sorted({recording.person for recording in recordings if recording.spans})
     stressed = {recording.person for recording in recordings if any(span.label == "stress" for span in recording.spans)}
     if len(stressed) < FEWEST_PEOPLE:
         raise MonitorError(
             f"Training needs {FEWEST_PEOPLE} people with calm and stress, and these data have {len(stressed)}."
         )
-    split = [set(people[fold::folds]) for fold in range(min(folds, len(people)))]
-    if len(people) - len(split[0]) < _SMALLEST_TRAINING_SET:
-        raise MonitorError(f"With {len(people)} people, {folds} folds leave too few to train on. Raise --folds.")
-    return split
+    return split_people({recording.person for recording in recordings if recording.spans}, folds)
 
 
 def _cross_validate(

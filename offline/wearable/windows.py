@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..devices.events import Bools, Chunk, Floats, Ints, Kind, SetBaseline, Tick
-from ..devices.ticks import with_ticks
-from ..models.features import Features, Status
-from ..models.wearable.baseline import EVERY_S, Baseline, CalmRule
-from ..models.wearable.extractor import Extractor
+from ...devices.events import Bools, Chunk, Floats, Ints, Kind, SetBaseline, Tick
+from ...devices.ticks import with_ticks
+from ...models.features import Features, Status
+from ...models.wearable.baseline import EVERY_S, Baseline, CalmRule
+from ...models.wearable.extractor import Extractor
+from ..recording import Recording
 from . import variations
-from .recording import Recording
+from .labels import labels_at
 
 _EXCERPT_S, _EARLY_S = 1500.0, 420.0
 _DROPPED = (
@@ -89,7 +90,7 @@ def views(recording: Recording, seed: int) -> list[View]:
         ]
         varied += [("dropped", variations.without(part, *_DROPPED[kinds])) for part, kinds in parts if part.chunks]
     found = [
-        View(part.person, part.dataset, name, features, part.labels(features.elapsed_s))
+        View(part.person, part.dataset, name, features, labels_at(part, features.elapsed_s))
         for name, part in varied
         if part.chunks and part.duration_s > 60
         for features in [extract(part)]

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..models.card import Card
+from ...models.card import Card
+from ..holdout import card_of
+from ..recording import Recording
 from . import scoring
-from .datasets import DATASETS
-from .recording import Recording
 from .trials import Trial
 
 SHARING = (
@@ -27,22 +27,15 @@ _LIMITS = [
 
 
 def wearable(recordings: Sequence[Recording], trials: Sequence[Trial], folds: int) -> Card:
-    sources = [
-        DATASETS[name].SOURCE.model_copy(update={"people": len({r.person for r in recordings if r.dataset == name})})
-        for name in dict.fromkeys(recording.dataset for recording in recordings)
-    ]
-    restricted = [source.name for source in sources if not source.commercial]
     exercise = (
         "Exercise was learned from stationary cycling alone."
         if any(span.label == "exercise" for recording in recordings for span in recording.spans)
         else "It has never seen exercise, and will take most of it for stress."
     )
-    return Card(
+    return card_of(
+        recordings,
         caveat="valence only separates stress from calm",
         limits=[exercise, *_LIMITS],
-        terms=f"non-commercial use only, because of {', '.join(restricted)}" if restricted else "credit its sources",
-        sources=sources,
-        devices=sorted({chunk.stream.device for recording in recordings for chunk in recording.chunks}),
         method=(
             f"{folds} folds by person, with everything refitted in each; default settings and no recorded baseline. "
             "Scored on each second's unsmoothed value whose 60 s window lies inside one condition. "
@@ -50,5 +43,4 @@ def wearable(recordings: Sequence[Recording], trials: Sequence[Trial], folds: in
         ),
         scores=scoring.scores(trials),
         skills=scoring.skills(trials),
-        fingerprints=sorted({mark for recording in recordings for mark in recording.fingerprints()}),
     )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import e4
-from .events import Floats, Kind, Stream
+from .. import e4
+from ..events import Floats, Kind, Stream
 
 DEVICE = "Empatica E4 over direct BLE"
 PULSE = Stream(Kind.PULSE, 64.0, DEVICE)

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..devices import e4, e4_packets
-from ..devices.events import Chunk, Kind, Stream
-from ..models.wearable.pulse import RATE_HZ, Pulse
-from .recording import Recording, Span
+from ...devices import e4
+from ...devices.ble import e4_packets
+from ...devices.events import Chunk, Kind, Stream
+from ...models.wearable.pulse import RATE_HZ, Pulse
+from ..recording import Recording, Span
 
 
 def excerpt(recording: Recording, from_s: float, to_s: float = np.inf) -> Recording:

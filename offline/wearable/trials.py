@@ -7,17 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ..devices.events import Floats, Ints, Kind
-from ..devices.ticks import with_ticks
-from ..models.engine import Engine
-from ..models.features import Status
-from ..models.model import Model
-from ..models.runtime import Device
-from ..models.wearable.baseline import Baseline, CalmRule
-from ..models.wearable.quality import SENSORS
+from ...devices.events import Floats, Ints, Kind
+from ...devices.ticks import with_ticks
+from ...models.engine import Engine
+from ...models.features import Status
+from ...models.model import Model
+from ...models.runtime import Device
+from ...models.wearable.baseline import Baseline, CalmRule
+from ...models.wearable.quality import SENSORS
+from ..recording import Recording, Span
 from . import variations
+from .labels import CLASSES, MAIN_WINDOW_S, labels_at
 from .linear import Logistic
-from .recording import CLASSES, MAIN_WINDOW_S, Recording, Span
 from .windows import extract
 
 AS_RECORDED = "as recorded"
@@ -111,5 +112,5 @@ def _logistic_outcome(recording: Recording, rule: CalmRule, logistic: Logistic) 
 
 
 def _scored(recording: Recording, elapsed_s: Floats, called: Ints, axes: Floats) -> Outcome:
-    labels = recording.labels(elapsed_s, scored_only=True)
+    labels = labels_at(recording, elapsed_s, scored_only=True)
     return Outcome(labels[labels >= 0], called[labels >= 0], axes[labels >= 0])

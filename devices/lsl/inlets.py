@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .events import Floats
-from .link import RouteError
+from ..events import Floats
+from ..link import RouteError
 
 FORGOTTEN_S = 4.0
 """By this time after its end, a stream has left the directory."""

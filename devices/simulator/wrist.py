@@ -1,4 +1,4 @@
-"""Simulated wristband signals for demos and tests. No model is trained or scored on them."""
+"""A simulated E4."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,13 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import e4
-from .events import Chunk, Floats, Mark
+from .. import e4
+from ..events import Chunk, Floats, Mark
+from .script import DEVICE, SCRIPT, SCRIPT_S, stress_at
 
-DEVICE = "simulator"
-SCRIPT = (("calm", 0), ("stress", 120), ("recovery", 300))
-"""Each phase and the second at which it starts."""
-SCRIPT_S = 540
 _PULSE, _EDA, _TEMPERATURE, _ACCELERATION = (
     replace(stream, device=DEVICE) for stream in (e4.PULSE, e4.EDA, e4.TEMPERATURE, e4.ACCELERATION)
 )
@@ -33,9 +30,7 @@ def simulate(start: float, seed: int = 0) -> Iterator[Chunk | Mark]:
 def _stress(rate_hz: float, rise_s: float, fall_s: float) -> tuple[Floats, Floats]:
     """The script's sample times, and how stressed the body is at each, from 0 to 1."""
     times = np.arange(int(SCRIPT_S * rate_hz)) / rate_hz
-    onset_s, relief_s = SCRIPT[1][1], SCRIPT[2][1]
-    risen = 1 - np.exp(-(times.clip(onset_s, relief_s) - onset_s) / rise_s)
-    return times, risen * np.exp(-(times - relief_s).clip(0) / fall_s)
+    return times, stress_at(times, rise_s, fall_s)
 
 
 def _wander(rng: np.random.Generator, times: Floats, period_s: float) -> Floats:

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import partial
 
-from . import e4, lsl
-from .events import Stream
-from .link import Band, Link, RouteError
+from .. import e4
+from ..events import Stream
+from ..link import Link, RouteError, Sender
+from . import inlets as lsl
 
 ROUTE = "LSL"
 _WORDS = {
@@ -26,18 +27,18 @@ def sensor_of(published: lsl.Published) -> Stream | None:
     """Bridges give no labels, and spell names and types as they like: the rate and width tell an E4 from the rest."""
     words = re.split(r"[^a-z]+", f"{published.type} {published.name}".lower())
     for stream, known in _WORDS.items():
-        if (published.rate_hz, published.channels) == (stream.rate_hz, stream.kind.channels) and {*known} & {*words}:
+        if (published.rate_hz, published.channels) == (stream.rate_hz, stream.channels) and {*known} & {*words}:
             return stream
     return None
 
 
-def bands(streams: Iterable[lsl.Published]) -> list[Band]:
+def bands(streams: Iterable[lsl.Published]) -> list[Sender]:
     """Sort streams into bands: by their host, and by what their names have in common."""
     by_host: dict[str, dict[str, list[lsl.Published]]] = defaultdict(lambda: defaultdict(list))
     for published in streams:
         if sensor_of(published):
             by_host[published.host][_band_name(published)].append(published)
-    found: list[Band] = []
+    found: list[Sender] = []
     for host, groups in by_host.items():
         everything = [published for group in groups.values() for published in group]
         # Made-up source ids have nothing in common, and change with each restart. One of each sensor is still one band.
@@ -46,11 +47,11 @@ def bands(streams: Iterable[lsl.Published]) -> list[Band]:
         for name, group in ({"e4": everything} if made_up else groups).items():
             if any(sensor_of(published) in (e4.PULSE, e4.EDA) for published in group):
                 listen = partial(_listen, partial(_belongs, host, identity, {identity(one) for one in group}))
-                found.append(Band(ROUTE, name, f"{name}@{host}", listen, local=host == socket.gethostname()))
+                found.append(Sender(ROUTE, name, f"{name}@{host}", listen, local=host == socket.gethostname()))
     return found
 
 
-def find(duration_s: float) -> list[Band]:
+def find(duration_s: float) -> list[Sender]:
     return bands(lsl.look(duration_s))
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from . import e4
-from .errors import MonitorError
-from .events import Chunk, Floats, Kind, Mark, Stream
+from .. import e4
+from ..errors import MonitorError
+from ..events import Chunk, Floats, Kind, Mark, Stream
 
 DEVICE = "Empatica EmbracePlus"
 MAX_GAP_S = 7 * 86_400

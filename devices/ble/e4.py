@@ -4,23 +4,24 @@ import asyncio
 import time
 from functools import partial
 
-from . import ble, e4, e4_packets
-from .link import Band, Link, RouteError
+from .. import e4
+from ..link import Link, RouteError, Sender
+from . import e4_packets, radio
 
 ROUTE = "direct BLE"
 _NAME = "Empatica E4"
 
 
-def find(duration_s: float) -> list[Band]:
+def find(duration_s: float) -> list[Sender]:
     return [
-        Band(ROUTE, name, address, partial(_listen, address), needs_confirming=True)
-        for address, name in ble.run(ble.scan(duration_s)).items()
+        Sender(ROUTE, name, address, partial(_listen, address), needs_confirming=True)
+        for address, name in radio.run(radio.scan(duration_s)).items()
         if name.startswith(_NAME)
     ]
 
 
 def _listen(address: str, link: Link) -> None:
-    ble.run(_stream(address, link))
+    radio.run(_stream(address, link))
 
 
 async def _stream(address: str, link: Link) -> None:
@@ -31,14 +32,14 @@ async def _stream(address: str, link: Link) -> None:
     def press(_: object, data: bytearray) -> None:
         link.press(e4.BUTTON)
 
-    commands = ble.uuid(e4_packets.COMMANDS)
-    async with ble.connect(address) as client:
+    commands = radio.uuid(e4_packets.COMMANDS)
+    async with radio.connect(address) as client:
         handlers = {
             short: partial(deliver, sensor, e4_packets.Unpacker(sensor)) for short, sensor in e4_packets.SENSORS.items()
         }
         for short, handler in {**handlers, e4_packets.BUTTON: press}.items():
-            if client.services.get_characteristic(ble.uuid(short)):
-                await client.start_notify(ble.uuid(short), handler)
+            if client.services.get_characteristic(radio.uuid(short)):
+                await client.start_notify(radio.uuid(short), handler)
         await client.write_gatt_char(commands, e4_packets.start_command(time.time()))
         try:
             while link.wanted():

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..devices.events import Bools, Floats
-from ..models.card import Score, Skill
-from ..models.model import AXES
-from . import metrics
-from .recording import CLASSES
+from ...devices.events import Bools, Floats
+from ...models.card import Score, Skill
+from ...models.model import AXES
+from .. import metrics
+from .labels import CLASSES
 from .trials import AS_RECORDED, CONDITIONS, Outcome, Trial
 
 POOLED = "all"

@@ -1,0 +1,1 @@
+"""Devices whose programs publish them on the Lab Streaming Layer."""

@@ -1,0 +1,1 @@
+"""From EEG to the features of GraphEmotionNet."""
