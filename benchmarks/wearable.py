@@ -47,7 +47,7 @@ def timed_ms(work: Callable[..., object], argument: object) -> float:
 
 def tick_by_tick(export: Path) -> None:
     """Means, so that the ticks that also update the baseline count. The two take turns through the recording."""
-    engine, write = Engine(Model(BUNDLED["wearable"], Device.CPU), "p"), json_lines(io.BytesIO())
+    engine, write = Engine([Model(BUNDLED["wearable"], Device.CPU)], "p"), json_lines(io.BytesIO())
     peer, seconds = Peer(export), list(seconds_of(export))
 
     def estimate(events: list[Event]) -> None:

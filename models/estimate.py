@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .features import Status
+from .features import Measures, Status
 
 SCHEMA = 1
 DIGITS = 4
@@ -22,7 +22,7 @@ class Reading:
     arousal: float | None
     valence: float | None
     classes: dict[str, float] | None
-    measures: dict[str, float | None]
+    measures: Measures
 
 
 @dataclass(slots=True)

@@ -37,6 +37,9 @@ class Features:
     """(windows, names). NaN masks what is not known."""
     signals: list[Signal]
 
+    def rows(self, chosen: list[int]) -> "Features":
+        return Features(self.elapsed_s[chosen], self.names, self.values[chosen], [self.signals[at] for at in chosen])
+
 
 class Extractor(Protocol):
     """One person's one modality. It owns their buffers, filters and baseline."""

@@ -11,12 +11,13 @@ from ..devices.errors import MonitorError
 from ..devices.events import Floats, Ints
 from .card import FORMAT, FORMAT_KEY, HEADER_KEY, Header
 from .features import Features
+from .modalities import Modality
 from .runtime import Device, device_of, open_session
-from .wearable import baseline
 
-BUNDLED = {"wearable": Path(__file__).parent / "bundled" / "wearable.onnx"}
-FEATURES = {"wearable": baseline.NAMES}
-OUTPUTS = ("classes", "axes", "neighbours")
+BUNDLED = {
+    name: Path(__file__).parent / "bundled" / f"{name}.onnx"
+    for name in ("wearable", "eeg", "voice-whisper", "voice-attributes")
+}
 AXES = ("arousal", "valence")
 TOLERANCE = 1e-4
 
@@ -26,9 +27,7 @@ class Prediction:
     classes: Floats
     """Probabilities: (windows, classes)."""
     axes: Floats
-    """From -1 to 1: (windows, AXES)."""
-    neighbours: Ints
-    """The reference nodes that each window attached to, nearest first and farthest last: (windows, edges)."""
+    """From -1 to 1: (windows, the header's axes)."""
 
 
 class Model:
@@ -41,23 +40,32 @@ class Model:
         self._session = open_session(path, device)
         self.device = device_of(self._session)
         self.header = self._read_header()
+        self.modality = Modality(self.header.modality)
         with path.open("rb") as file:
-            self.id = f"{self.header.modality}-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
-        self._names = FEATURES[self.header.modality]
-        self._columns = self._columns_in(self._names)
+            self.id = f"{self.modality}-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
+        self._names: tuple[str, ...] = ()
+        self._columns: Ints = np.arange(0)
         self._check_examples()
 
     def predict(self, features: Features) -> Prediction:
-        columns = self._columns if features.names is self._names else self._columns_in(features.names)
-        return self._run(features.values.take(columns, 1))
+        return self._run(features.values.take(self.columns_in(features.names), 1))
+
+    def inspect(self, features: Features, output: str) -> Floats | Ints:
+        """A further output of its graph, such as the wearable model's `neighbours`."""
+        return self._session.run([output], {"features": features.values.take(self.columns_in(features.names), 1)})[0]
 
     def _run(self, values: Floats) -> Prediction:
-        return Prediction(*self._session.run(OUTPUTS, {"features": values}))
+        return Prediction(*self._session.run(("classes", "axes"), {"features": np.asarray(values, np.float64)}))
 
-    def _columns_in(self, names: tuple[str, ...]) -> Ints:
-        if unknown := [name for name in self.header.features if name not in names]:
+    def columns_in(self, names: tuple[str, ...]) -> Ints:
+        """Where its features stand among an extractor's."""
+        if names is self._names:
+            return self._columns
+        position = {name: index for index, name in enumerate(names)}
+        if unknown := [name for name in self.header.features if name not in position]:
             raise MonitorError(f"{self.path} needs features that this version lacks ({unknown[0]}, ...). Retrain it.")
-        return np.array([names.index(name) for name in self.header.features])
+        self._names, self._columns = names, np.array([position[name] for name in self.header.features])
+        return self._columns
 
     def _read_header(self) -> Header:
         metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
@@ -69,17 +77,18 @@ class Model:
             header = Header.model_validate_json(metadata.get(HEADER_KEY, ""))
         except ValidationError as error:
             raise MonitorError(f"{self.path} has a damaged card. Copy or train it again.") from error
-        if header.modality not in FEATURES:
-            raise MonitorError(f"{self.path} is for {header.modality}; this version runs {', '.join(FEATURES)}.")
+        if header.modality not in list(Modality):
+            raise MonitorError(f"{self.path} is for {header.modality}; this version runs {', '.join(Modality)}.")
         return header
 
     def _check_examples(self) -> None:
         examples = self.header.examples
         damaged = MonitorError(f"{self.path} does not give the results stored in it. Copy or train it again.")
         try:
-            classes = self._run(np.array([example.features for example in examples], dtype=float)).classes
+            given = self._run(np.array([example.features for example in examples], dtype=float))
+            classes = given.classes
             agrees = np.abs(classes - [example.classes for example in examples]).max() < TOLERANCE
         except Exception as error:  # ONNX Runtime's errors have no common base.
             raise damaged from error
-        if not agrees or classes.shape[1] != len(self.header.classes):
+        if not agrees or (classes.shape[1], given.axes.shape[1]) != (len(self.header.classes), len(self.header.axes)):
             raise damaged

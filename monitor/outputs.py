@@ -3,7 +3,7 @@
 import contextlib
 import csv
 import io
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,9 +14,11 @@ from ..models.estimate import EMOTIONS, QUADRANTS, Estimate
 
 Output = Callable[[Sequence[Estimate]], None]
 """Takes the estimates of one tick or block, and has passed them on when it returns."""
+Classes = Mapping[str, Sequence[str]]
+"""Those of each modality's model."""
 
 
-def json_lines(file: BinaryIO, classes: Sequence[str] = ()) -> Output:
+def json_lines(file: BinaryIO, classes: Classes | None = None) -> Output:
     def write(estimates: Sequence[Estimate]) -> None:
         file.write(b"".join([orjson.dumps(estimate, option=orjson.OPT_APPEND_NEWLINE) for estimate in estimates]))
         file.flush()
@@ -24,7 +26,7 @@ def json_lines(file: BinaryIO, classes: Sequence[str] = ()) -> Output:
     return write
 
 
-def comma_separated(file: BinaryIO, classes: Sequence[str]) -> Output:
+def comma_separated(file: BinaryIO, classes: Classes) -> Output:
     """A column for each value, named by its path in the JSON. What is not known is an empty cell."""
     started = False
 
@@ -46,24 +48,25 @@ FORMATS = {".jsonl": json_lines, ".csv": comma_separated}
 _READING = ("status", "reason", "quality", "model", "caveat", "arousal", "valence")
 
 
-def _header(estimate: Estimate, classes: Sequence[str]) -> list[str]:
+def _header(estimate: Estimate, classes: Classes) -> list[str]:
     names = ["schema", "person", "time", "elapsed", "arousal", "valence", "confidence"]
     names += [f"quadrants.{name}" for name in QUADRANTS] + [f"emotions.{name}" for name in EMOTIONS]
     for modality, reading in estimate.modalities.items():
-        own = (*_READING, *(f"classes.{name}" for name in classes), *(f"measures.{name}" for name in reading.measures))
+        own = [*_READING, *(f"classes.{name}" for name in classes[modality])]
+        own += [f"measures.{name}" for name in reading.measures]
         names += [f"{modality}.{name}" for name in own]
     return [_inert(name) for name in names]
 
 
-def _row(estimate: Estimate, classes: Sequence[str]) -> list[object]:
+def _row(estimate: Estimate, classes: Classes) -> list[object]:
     row: list[object] = [estimate.schema, _inert(estimate.person), estimate.time, estimate.elapsed]
     row += estimate.arousal, estimate.valence, estimate.confidence
     row += map((estimate.quadrants or {}).get, QUADRANTS)
     row += map((estimate.emotions or {}).get, EMOTIONS)
-    for reading in estimate.modalities.values():
+    for modality, reading in estimate.modalities.items():
         row += reading.status, reading.reason, reading.quality, reading.model, _inert(reading.caveat)
         row += reading.arousal, reading.valence
-        row += map((reading.classes or {}).get, classes)
+        row += map((reading.classes or {}).get, classes[modality])
         row += reading.measures.values()
     return row
 
@@ -84,9 +87,8 @@ def check_target(path: Path, suffixes: Sequence[str], overwrite: bool) -> None:
 
 
 @contextlib.contextmanager
-def to_file(path: Path, overwrite: bool, classes: Sequence[str]) -> Generator[Output]:
+def to_file(path: Path, overwrite: bool, classes: Classes) -> Generator[Output]:
     """The file is opened with the first estimate after a sample, so a run that cannot start destroys nothing."""
-    check_target(path, list(FORMATS), overwrite)
     waiting: list[Estimate] = []
     output: Output | None = None
     with contextlib.ExitStack() as stack:

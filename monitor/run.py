@@ -6,7 +6,7 @@ import math
 import re
 import secrets
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from ..devices.errors import MonitorError
 from ..devices.events import Chunk, Event, Mark, SetBaseline
 from ..devices.ticks import BLOCK_S, paced, with_ticks
 from ..models.engine import Engine
-from ..models.model import BUNDLED, Model
+from ..models.features import Extractor
+from ..models.modalities import SHORTEST_BASELINE_S, Modality
+from ..models.model import Model
+from ..models.opening import VoiceSettings, by_modality, open_models
 from ..models.runtime import Device
-from ..models.wearable.baseline import SHORTEST_REST_S
 from . import outputs
 from .config import Config
 
@@ -30,25 +32,29 @@ class Options:
     out: Path | None
     overwrite: bool
     person: str | None
-    model: Path | None
+    model: list[Path] | None
     device: Device | None
     baseline: str | None
 
 
-def run(events: Iterable[Event], options: Options, config: Config, prefix: str = "p") -> None:
-    rest = [_rest(options.baseline)] if options.baseline else []
-    model = Model(options.model or config.model or BUNDLED["wearable"], options.device or config.device)
-    if model.device is Device.CUDA:
-        log.info("Running %s on the GPU.", model.id)
+def run(
+    events: Iterable[Event], modalities: Sequence[Modality], options: Options, config: Config, prefix: str = "p"
+) -> None:
+    """`events` is not advanced until the models have loaded."""
+    rest = [_rest(options.baseline, modalities)] if options.baseline else []
+    if options.out:
+        outputs.check_target(options.out, list(outputs.FORMATS), options.overwrite)
+    models, extractors = _open(modalities, options, config)
     person = options.person or config.person or f"{prefix}-{secrets.token_hex(4)}"
     if not person.isprintable() or len(person) > 100:
         raise MonitorError("A person's id must be one line of at most 100 printable characters.")
-    engine = Engine(model, person)
+    engine = Engine(models, person, extractors)
     list(engine.run(rest))
     with contextlib.ExitStack() as stack:
         targets: list[outputs.Output] = []
         if options.out:
-            targets.append(stack.enter_context(outputs.to_file(options.out, options.overwrite, model.header.classes)))
+            classes = {model.header.modality: model.header.classes for model in models}
+            targets.append(stack.enter_context(outputs.to_file(options.out, options.overwrite, classes)))
         if sys.stdout.isatty():
             from .view import live_view
 
@@ -67,6 +73,25 @@ def run(events: Iterable[Event], options: Options, config: Config, prefix: str =
         log.warning("The signal ended at %g s, before the rest did, so --baseline had no effect.", elapsed_s)
 
 
+def _open(
+    modalities: Sequence[Modality], options: Options, config: Config
+) -> tuple[list[Model], dict[Modality, Extractor]]:
+    """The command line's models come before the config's, modality by modality."""
+    device = options.device or config.device
+    named = by_modality(options.model or [], device)
+    if unused := [model for modality, model in named.items() if modality not in modalities]:
+        raise MonitorError(
+            f"{unused[0].path} is a model for {unused[0].modality}, but this run has only {', '.join(modalities)}."
+        )
+    chosen = named if len(named) == len(modalities) else by_modality(config.model or [], device) | named
+    voice = VoiceSettings(config.voice_front_end, config.whisper_folder, config.voice_gate_db)
+    models, extractors = open_models(modalities, chosen, device, voice)
+    for model in models:
+        if model.device is Device.CUDA:
+            log.info("Running %s on the GPU.", model.id)
+    return models, extractors
+
+
 def played(
     recorded: Iterable[Chunk | Mark], config: Config, duration_s: float | None, speed: float | None
 ) -> Iterable[Event]:
@@ -76,10 +101,9 @@ def played(
     return events if speed is None else paced(events, speed)
 
 
-def _rest(text: str) -> SetBaseline:
+def _rest(text: str, modalities: Sequence[Modality]) -> SetBaseline:
+    shortest_s = max(SHORTEST_BASELINE_S[modality] for modality in modalities)
     match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*:\s*(\d+(?:\.\d+)?)\s*", text)
-    if not match or float(match[2]) - float(match[1]) < SHORTEST_REST_S:
-        raise MonitorError(
-            f"--baseline {text} is not FROM:TO in seconds, at least {SHORTEST_REST_S} apart, such as 0:180."
-        )
+    if not match or float(match[2]) - float(match[1]) < shortest_s:
+        raise MonitorError(f"--baseline {text} is not FROM:TO in seconds, at least {shortest_s} apart, such as 0:180.")
     return SetBaseline(float(match[1]), float(match[2]))

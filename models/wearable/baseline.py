@@ -15,7 +15,6 @@ from .quality import FLAGS, SENSORS
 
 RULE_FILE = Path(__file__).parent.parent / "bundled" / "calm_rule.json"
 SLOTS, EVERY_S = 360, 10
-SHORTEST_REST_S = 60
 _POPULATION_SLOTS = 4
 
 # The first two depend on the sensor's scale. All of them differ so much between people, and between rooms, that the

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...devices.events import Chunk
+from ...devices.events import Floats, Kind, Stream
 from .seconds import Seconds
 
 SHORTEST_S, LONGEST_S = 0.28, 1.8
@@ -18,6 +18,14 @@ COLUMNS = {
     "step": "beats",
     "step_squared": "beats",
 }
+SOURCE_COLUMNS = (*COLUMNS, "heard")
+"""How the rows of each source begin."""
+SOURCES = {Kind.ECG: "ECG peaks", Kind.BEATS: "strap intervals", Kind.PULSE: "pulse wave"}
+"""From the best to the worst."""
+CHOSEN_COLUMNS = {**COLUMNS, "strap_heard": "strap_heard", **dict.fromkeys(("from_ecg", "from_strap"), "beats")}
+"""The best source's beats. Any source but the band's own pulse wave counts as a strap that is heard."""
+_HEARD = len(COLUMNS)
+_LIVE_S = 3
 
 
 def tally(row: list[float], interval_s: float, previous_s: float) -> bool:
@@ -36,11 +44,10 @@ def tally(row: list[float], interval_s: float, previous_s: float) -> bool:
 class Intervals:
     """Takes intervals that a device has measured itself."""
 
-    COLUMNS = {"strap_heard": "strap_heard", **COLUMNS}  # noqa: RUF012
     LAG_S = 1.5
 
-    def __init__(self, chunk: Chunk) -> None:
-        self.seconds = Seconds(chunk.stream, 1, self.LAG_S)
+    def __init__(self, stream: Stream) -> None:
+        self.seconds = Seconds(stream, 1, self.LAG_S)
         self._time, self._interval_s = -math.inf, math.nan
 
     def rows(self, origin: float, earliest: int, last: int) -> list[list[float]]:
@@ -57,7 +64,40 @@ class Intervals:
                 tally(row, interval_s, self._interval_s if adjacent else math.nan)
                 self._time, self._interval_s = time, interval_s
             used = count
-            rows.append([float(end - self._time < 2 * LONGEST_S), *row])
+            rows.append([*row, float(end - self._time < 2 * LONGEST_S)])
         self.seconds.ring.release(used)
         self.seconds.done = max(first, last)
         return rows
+
+
+class Choice:
+    """Fills the CHOSEN_COLUMNS at the start of a table: each second from the best source that has just had a beat."""
+
+    def __init__(self, table: Floats, band_column: int) -> None:
+        self._chosen = table[:, : len(CHOSEN_COLUMNS)]
+        self._band = table[:, band_column : band_column + _HEARD]
+        self._sources: list[tuple[Kind, Floats]] = []
+
+    @property
+    def tables(self) -> list[Floats]:
+        return [table for _, table in self._sources]
+
+    def add(self, kind: Kind, columns: int) -> Floats:
+        """A table for the rows of a further source."""
+        table = np.zeros((len(self._chosen), columns))
+        self._sources = sorted([*self._sources, (kind, table)], key=lambda source: list(SOURCES).index(source[0]))
+        return table
+
+    def choose(self, start: int, stop: int) -> None:
+        chosen = self._chosen[start:stop]
+        chosen[:, :_HEARD] = self._band[start:stop]
+        if not self._sources or start == stop:
+            return
+        chosen[:, _HEARD:] = 0.0
+        for kind, table in reversed(self._sources):
+            rows = table[start:stop]
+            recent = np.convolve(table[max(0, start - _LIVE_S + 1) : stop, 0], np.ones(_LIVE_S))[: 1 - _LIVE_S]
+            live = recent[-len(rows) :] > 0
+            chosen[live, :_HEARD] = rows[live, :_HEARD]
+            chosen[live, _HEARD + 1 :] = rows[live, :1] * (kind is Kind.ECG, kind is Kind.BEATS)
+            chosen[:, _HEARD] = np.maximum(chosen[:, _HEARD], rows[:, _HEARD])

@@ -1,19 +1,23 @@
 """One person's wearable features."""
 
+import logging
+
 import numpy as np
 
-from ...devices.events import Chunk
+from ...devices.events import Chunk, SetBaseline
 from ..features import Features
-from . import quality, windows
+from . import baseline, quality, windows
 from .sums import MAX_SPAN_S, Sums
+
+log = logging.getLogger(__name__)
 
 _LONGEST_LAG_S = 3
 _CADENCE = windows.NAMES.index("cadence_60s")
 _MASKS = {sensors: np.where(flags[windows.SENSOR_OF], 1.0, np.nan) for sensors, flags in quality.FLAGS.items()}
 
 
-class Extractor:
-    """Features change once a second, and those at a second use no sample from after it."""
+class Describer:
+    """Features before any baseline. They change once a second, and those at a second use no sample from after it."""
 
     def __init__(self) -> None:
         self._sums = Sums()
@@ -35,3 +39,27 @@ class Extractor:
                 signals[index] = quality.WARMING_UP
         values *= [_MASKS[signal.sensors] for signal in signals]
         return Features(np.array(seconds, dtype=float), windows.NAMES, values, signals)
+
+
+def _warn_of_empty_rest(rest: SetBaseline) -> None:
+    log.warning("The rest from %g to %g s had no good signal: the running baseline stays.", rest.from_s, rest.to_s)
+
+
+class Extractor:
+    """The features as they are and against the person's baseline."""
+
+    names = baseline.NAMES
+    no_measures = quality.NO_MEASURES
+
+    def __init__(self, rule: baseline.CalmRule | None = None) -> None:
+        self._describer = Describer()
+        self._baseline = baseline.Baseline(rule or baseline.fixed_rule(), _warn_of_empty_rest)
+
+    def push(self, chunk: Chunk) -> None:
+        self._describer.push(chunk)
+
+    def expect_rest(self, rest: SetBaseline) -> None:
+        self._baseline.expect_rest(rest)
+
+    def at(self, origin: float, seconds: range) -> Features:
+        return self._baseline.apply(self._describer.at(origin, seconds))

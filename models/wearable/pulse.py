@@ -26,9 +26,9 @@ class Pulse:
     """A peak is a clean beat if it, and the one before it, resemble their predecessors in shape, size and spacing."""
 
     COLUMNS = {  # noqa: RUF012
-        **beats.COLUMNS,
-        "log_size": "beats",
+        **{f"wave_{name}": "wave_beats" for name in beats.COLUMNS},
         "pulse_heard": "pulse_heard",
+        "log_size": "wave_beats",
         "pulse_good": "pulse_good",
         "peaks": "pulse_good",
         "clean": "pulse_good",
@@ -69,7 +69,7 @@ class Pulse:
             strict=True,
         ):
             row = [0.0] * 14
-            row[6] = float(heard)
+            row[5] = float(heard)
             if repeats < _MAX_FLAT and 1e-100 < power < 1e100 and 1e-100 < slope_power < 1e100:
                 log_power = math.log(power) / 2
                 sharpness = math.log(slope_power) / 2 - log_power
@@ -101,7 +101,7 @@ class Pulse:
             interval_s = peak_s - self._peak_s if alike else math.nan
             row[8] += 1.0
             if beats.tally(row, interval_s, self._interval_s):
-                row[5] += math.log(size)
+                row[6] += math.log(size)
                 row[9] += interval_s
                 self.clean_beats.append((peak_s, interval_s))
             self._shape, self._size, self._peak_s, self._interval_s = shape, size, peak_s, interval_s

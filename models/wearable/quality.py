@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...devices.events import Floats
-from ..features import Signal, Status
+from ...devices.events import Floats, Kind
+from ..features import Measures, Signal, Status
+from .beats import SOURCES
 from .sums import COLUMN, WINDOWS_S
 
 SENSORS = ("beats", "pulse", "eda_change", "eda_level", "temperature", "motion")
@@ -16,12 +17,13 @@ _FEWEST_S = 15
 _RHYTHMIC = 0.12
 """The cadence that 99% of seated minutes stay under, and nine in ten minutes of cycling exceed."""
 
-NO_MEASURES: dict[str, float | None] = dict.fromkeys(("heart_rate_bpm", "rmssd_ms", "eda_us", "temperature_c"))
-NO_SIGNAL = Signal(Status.NO_SIGNAL, "no pulse or EDA samples are arriving; check that the band is on and in reach")
-WARMING_UP = Signal(Status.WARMING_UP, "collecting enough signal; keep the band on")
+NO_MEASURES: Measures = dict.fromkeys(("heart_rate_bpm", "rmssd_ms", "beat_source", "eda_us", "temperature_c"))
+NO_SIGNAL = Signal(Status.NO_SIGNAL, "no heart or EDA samples are arriving; check that the device is on and in reach")
+WARMING_UP = Signal(Status.WARMING_UP, "collecting enough signal; keep the device on")
 _OFF_WRIST = Signal(Status.POOR_SIGNAL, "band is not touching the skin; put it on or tighten it")
 _UNREADABLE = Signal(Status.POOR_SIGNAL, "samples are flat, saturated or not numbers; restart the band or its bridge")
 _NO_BEATS = Signal(Status.POOR_SIGNAL, "no regular pulse; check that the band is on the skin, and rest the arm")
+_NO_HEART = Signal(Status.POOR_SIGNAL, "no regular heartbeat; moisten the electrodes and tighten the strap")
 
 _SETS = {
     flags: frozenset(sensor for sensor, flag in zip(SENSORS, flags, strict=True) if flag)
@@ -43,10 +45,19 @@ class _Totals(NamedTuple):
     pulse_good_3: float
     pulse_good_20: float
     pulse_good_60: float
+    wave_beats_3: float
+    wave_beats_10: float
+    wave_beats_60: float
+    wave_interval_20: float
+    wave_interval_60: float
+    wave_step_squared_60: float
+    from_ecg_3: float
+    from_strap_3: float
+    from_ecg_10: float
+    from_strap_10: float
     beats_3: float
     beats_10: float
     beats_60: float
-    interval_20: float
     interval_60: float
     step_squared_60: float
     eda_heard_3: float
@@ -90,30 +101,87 @@ def assess(totals: Floats, cadence: Floats) -> list[Signal]:
     return [_assess(_Totals._make(row), rhythm) for row, rhythm in zip(picked, cadence.tolist(), strict=True)]
 
 
+class _Band(NamedTuple):
+    """Which of a worn band's sensors can be used."""
+
+    beating: bool = False
+    pulse: bool = False
+    eda: bool = False
+    level: bool = False
+    temperature: bool = False
+    motion: bool = False
+
+
 def _assess(t: _Totals, cadence: float) -> Signal:
+    band, fault = _band(t), None
+    strap_fault = _strap_fault(t)
+    if isinstance(band, Signal):
+        if strap_fault:
+            return strap_fault if band is NO_SIGNAL else band
+        band, fault = _Band(), band.reason if band.status is Status.POOR_SIGNAL else None
+    has_beats = band.pulse or not strap_fault
+    shares = [min(1.0, t.interval_60 / 54) * has_beats] if t.strap_heard_60 or t.pulse_heard_60 else []
+    shares += [t.eda_good_60 / 60 * band.eda] if t.eda_heard_60 else []
+    measures = NO_MEASURES.copy()
+    if has_beats and t.beats_10:
+        measures["beat_source"] = _source(t)
+    # An optical sensor can lock on to the rhythm of pedals or strides.
+    if t.beats_60 and (not strap_fault or (band.beating and not cadence > _RHYTHMIC)):
+        measures["heart_rate_bpm"] = round(60 * t.beats_60 / t.interval_60, 1)
+        if t.interval_60 >= 0.6 * max(t.strap_heard_60, t.pulse_good_60):
+            measures["rmssd_ms"] = round(1000 * math.sqrt(t.step_squared_60 / t.beats_60), 1)
+    if band.level:
+        measures["eda_us"] = round(t.level_3 / t.level_good_3, 3)
+    if band.temperature:
+        measures["temperature_c"] = round(t.temperature_3 / t.temperature_good_3, 2)
+    return Signal(Status.OK, fault, sum(shares) / len(shares), _SETS[has_beats, *band[1:]], measures)
+
+
+def _source(t: _Totals) -> str:
+    """Where most of the latest beats came from."""
+    ecg, strap, beats = (
+        (t.from_ecg_3, t.from_strap_3, t.beats_3) if t.beats_3 else (t.from_ecg_10, t.from_strap_10, t.beats_10)
+    )
+    counts = {Kind.ECG: ecg, Kind.BEATS: strap, Kind.PULSE: beats - ecg - strap}
+    return SOURCES[max(counts, key=counts.__getitem__)]
+
+
+def _strap_fault(t: _Totals) -> Signal | None:
+    """Why the beats from an ECG, a strap or a second band will not do on their own."""
+    if not t.strap_heard_3:
+        return NO_SIGNAL
+    heard_s = max(t.strap_heard_60, t.pulse_good_60)
+    if heard_s < WARM_UP_S:
+        return WARMING_UP
+    # A strap that is heard but gives no beats must not vouch for the band's wave.
+    own = t.from_ecg_10 or t.from_strap_10 or t.beats_10 > t.wave_beats_10
+    return None if own and t.beats_60 >= 10 and t.interval_60 >= 0.25 * heard_s else _NO_HEART
+
+
+def _band(t: _Totals) -> _Band | Signal:
+    """Judged by its own beats, so that a strap on the chest cannot pass off a band on the table as worn."""
     # When a sender dies, EDA outlasts the pulse by its longer lag, and an estimate from it alone would jump.
     dying = t.pulse_heard_10 and t.eda_heard_3 < 3
-    if not (t.strap_heard_3 or t.pulse_heard_3 or (t.eda_heard_3 and not dying)):
+    if not (t.pulse_heard_3 or (t.eda_heard_3 and not dying)):
         return NO_SIGNAL
-    if max(t.strap_heard_60, t.pulse_heard_60, t.eda_heard_60) < WARM_UP_S:
+    if max(t.pulse_heard_60, t.eda_heard_60) < WARM_UP_S:
         return WARMING_UP
 
-    has_strap = t.strap_heard_3 > 0 and t.strap_heard_60 >= _FEWEST_S
     has_wave = t.pulse_good_3 > 0 and t.pulse_good_60 >= _FEWEST_S
     has_eda = t.eda_good_3 > 0 and t.eda_good_60 >= _FEWEST_S and t.varies_20 > 0 and t.jagged_20 < 0.6 * t.eda_good_20
     has_level = has_eda and t.level_good_3 > 0 and t.level_good_60 >= _FEWEST_S
     has_temperature = t.temperature_good_3 > 0 and t.temperature_good_60 >= _FEWEST_S
     has_motion = t.motion_good_3 > 0 and t.motion_good_60 >= _FEWEST_S
-    clean_share = t.interval_60 / max(t.strap_heard_60 if has_strap else t.pulse_good_60, 1.0)
+    clean_share = t.wave_interval_60 / max(t.pulse_good_60, 1.0)
     # A band that has come off cools by degrees a minute, which skin does not.
     cold = t.cold_3 > 0 or t.warming_20 < -0.018 * max(t.temperature_good_20, 10.0)
-    rmssd_ms = 1000 * math.sqrt(t.step_squared_60 / max(t.beats_60, 1.0))
+    rmssd_ms = 1000 * math.sqrt(t.wave_step_squared_60 / max(t.wave_beats_60, 1.0))
 
     # Noise yields clean-looking beats for up to a tenth of a minute, and for more of a shorter stretch.
-    beating = (has_wave or has_strap) and clean_share >= 0.25 and t.beats_60 >= 10 and t.beats_10 > 0
-    beating = beating and t.interval_20 >= 0.15 * t.pulse_good_20
+    beating = has_wave and clean_share >= 0.25 and t.wave_beats_60 >= 10 and t.wave_beats_10 > 0
+    beating = beating and t.wave_interval_20 >= 0.15 * t.pulse_good_20
     if t.no_contact_3 or cold:
-        beating = beating and t.beats_3 > 0 and t.interval_20 >= 0.5 * t.pulse_good_20
+        beating = beating and t.wave_beats_3 > 0 and t.wave_interval_20 >= 0.5 * t.pulse_good_20
     if t.eda_heard_3 and not has_eda:
         # Flicker, or a buffer that is sent again and again, is more regular than any heart.
         beating = beating and not cold and rmssd_ms > 1
@@ -124,7 +192,7 @@ def _assess(t: _Totals, cadence: float) -> Signal:
     on_skin = conducting and (
         t.smooth_20 > 0.3 * t.eda_good_20
         or (has_motion and t.moving_20 >= 2)
-        or (clean_share >= 0.12 and t.beats_10 > 0)
+        or (clean_share >= 0.12 and t.wave_beats_10 > 0)
         or (has_level and (stays_warm or not has_wave))
     )
     if not (beating or on_skin):
@@ -135,25 +203,13 @@ def _assess(t: _Totals, cadence: float) -> Signal:
 
     # A wave without beats tells of a moving arm. On a still one it tells of a covered sensor, and is left out.
     has_pulse = has_wave and (beating or clean_share >= 0.12 or (has_motion and t.moving_60 >= 10))
-    has_beats = has_pulse or (has_strap and beating)
-    shares = [min(1.0, t.interval_60 / 54) * has_beats] if t.strap_heard_60 or t.pulse_heard_60 else []
-    shares += [t.eda_good_60 / 60 * has_eda] if t.eda_heard_60 else []
-    # An optical sensor can lock on to the rhythm of pedals or strides.
-    measured = beating and (has_strap or not cadence > _RHYTHMIC)
-    measures = {
-        "heart_rate_bpm": round(60 * t.beats_60 / t.interval_60, 1) if measured else None,
-        "rmssd_ms": round(rmssd_ms, 1) if measured and clean_share >= 0.6 else None,
-        "eda_us": round(level_us, 3) if has_level else None,
-        "temperature_c": round(t.temperature_3 / t.temperature_good_3, 2) if has_temperature else None,
-    }
-    sensors = _SETS[has_beats, has_pulse, has_eda, has_level, has_temperature, has_motion]
-    return Signal(Status.OK, None, sum(shares) / len(shares), sensors, measures)
+    return _Band(beating, has_pulse, has_eda, has_level, has_temperature, has_motion)
 
 
 def _why_not(t: _Totals, cold: bool) -> Signal:
     if t.no_contact_3 or (cold and t.pulse_good_3):
         return _OFF_WRIST
-    readable = t.pulse_good_3 or t.strap_heard_3
+    readable = t.pulse_good_3
     resumed = 0 < t.pulse_heard_20 < 20 and (t.pulse_good_60 >= _FEWEST_S or readable)
     just_put_on = t.no_contact_60 and t.varies_10 and t.eda_good_60 < _FEWEST_S
     return WARMING_UP if resumed or just_put_on else _NO_BEATS if readable else _UNREADABLE

@@ -1,12 +1,13 @@
 """The per-second sums of all of a person's sensors, and their totals over each window length."""
 
 import logging
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from ...devices.events import Chunk, Floats, Kind
-from .beats import Intervals
+from ...devices.events import Chunk, Floats, Kind, Stream
+from . import beats, ecg
 from .motion import Motion
 from .pulse import Pulse
 from .seconds import Seconds
@@ -20,14 +21,8 @@ MAX_SPAN_S = 300
 _HISTORY_S = WINDOWS_S[-1]
 _KERNELS = (np.arange(_HISTORY_S, 0, -1) <= np.array(WINDOWS_S)[:, None]).astype(float)
 
-# Each column, and the column that counts what its mean is taken over. Intervals and Pulse share the beat columns.
-_COUNTED_BY = {
-    "strap_heard": "strap_heard",
-    **Pulse.COLUMNS,
-    **Conductance.COLUMNS,
-    **Temperature.COLUMNS,
-    **Motion.COLUMNS,
-}
+# Each column, and the column that counts what its mean is taken over.
+_COUNTED_BY = {**beats.CHOSEN_COLUMNS, **Pulse.COLUMNS, **Conductance.COLUMNS, **Temperature.COLUMNS, **Motion.COLUMNS}
 COLUMN = {name: index for index, name in enumerate(_COUNTED_BY)}
 COUNTS = np.array([COLUMN[count] for count in _COUNTED_BY.values()])
 
@@ -48,57 +43,85 @@ class _Sampled:
         return self._summariser.summarise(*taken) if taken else []
 
 
-def _open(chunk: Chunk) -> tuple[_Sampled | Intervals, slice]:
-    """The reader for a chunk's kind of stream, and the columns that it fills."""
-    kind = chunk.stream.kind
-    if kind is Kind.BEATS:
-        reader, columns = Intervals(chunk), Intervals.COLUMNS
-    else:
-        summariser = {
-            Kind.PULSE: Pulse,
-            Kind.EDA: lambda: Conductance(calibrated=True),
-            Kind.EDA_CHANGE: lambda: Conductance(calibrated=False),
-            Kind.TEMPERATURE: Temperature,
-            Kind.ACCELERATION: Motion,
-        }[kind]()
-        reader = _Sampled(Seconds(chunk.stream, summariser.RATE_HZ, summariser.LAG_S), summariser)
-        columns = summariser.COLUMNS
-    first = min(COLUMN[name] for name in columns)
-    return reader, slice(first, first + len(columns))
+def _open(stream: Stream) -> tuple[_Sampled | beats.Intervals, list[str]]:
+    """The reader for a stream, and the columns of its rows."""
+    if stream.kind is Kind.BEATS:
+        return beats.Intervals(stream), list(beats.SOURCE_COLUMNS)
+    summariser = {
+        Kind.ECG: lambda: ecg.Ecg(stream.rate_hz),
+        Kind.PULSE: Pulse,
+        Kind.EDA: lambda: Conductance(calibrated=True),
+        Kind.EDA_CHANGE: lambda: Conductance(calibrated=False),
+        Kind.TEMPERATURE: Temperature,
+        Kind.ACCELERATION: Motion,
+    }[stream.kind]()
+    return _Sampled(Seconds(stream, summariser.RATE_HZ, summariser.LAG_S), summariser), list(summariser.COLUMNS)
+
+
+@dataclass(frozen=True)
+class _Sensor:
+    reader: _Sampled | beats.Intervals
+    table: Floats
+    """Where its rows go: its columns of the common table, or a table of its own for a further source of beats."""
 
 
 class Sums:
-    """Each sample is touched once, when its second is summed. A second that arrives late counts from then on."""
+    """Each sample is touched once, when its second is summed. A second that arrives late counts from then on.
+
+    The first device to give a pulse wave, EDA, temperature or motion keeps that part: levels and scales differ between
+    devices, and a switch would look like a change in the person. Beats are the same from any, so all of them count.
+    """
 
     def __init__(self) -> None:
-        self._readers: dict[Kind, tuple[_Sampled | Intervals, slice]] = {}
+        self._sensors: dict[tuple[Kind, str], _Sensor | None] = {}
+        self._owners: dict[str, str] = {}
         self._table = np.zeros((_HISTORY_S + MAX_SPAN_S, len(COLUMN)))
         self._histories = np.lib.stride_tricks.sliding_window_view(self._table, _HISTORY_S, 0).transpose(0, 2, 1)
+        self._choice = beats.Choice(self._table, COLUMN["wave_beats"])
         self._first = 1 - _HISTORY_S
         """The second in the table's first row."""
 
     def push(self, chunk: Chunk) -> None:
-        kind = chunk.stream.kind
-        if kind not in self._readers:
-            self._readers[kind] = _open(chunk)
-        seconds = self._readers[kind][0].seconds
-        before = seconds.ring.overruns
-        seconds.push(chunk)
-        if seconds.ring.overruns and not before:
-            log.warning("The %s buffer overran: that stream is minutes ahead of the others, and loses samples.", kind)
+        key = chunk.stream.kind, chunk.stream.device
+        if key not in self._sensors:
+            self._sensors[key] = self._meet(chunk.stream)
+        if sensor := self._sensors[key]:
+            seconds = sensor.reader.seconds
+            before = seconds.ring.overruns
+            seconds.push(chunk)
+            if seconds.ring.overruns and not before:
+                log.warning(
+                    "The %s buffer overran: that stream is minutes ahead of the others, and loses samples.", key[0]
+                )
+
+    def _meet(self, stream: Stream) -> _Sensor | None:
+        if stream.kind is Kind.ECG and stream.rate_hz < ecg.SLOWEST_HZ:
+            log.warning("An ECG at %g Hz is left out: timing beats takes %d Hz.", stream.rate_hz, ecg.SLOWEST_HZ)
+            return None
+        reader, columns = _open(stream)
+        if stream.kind not in (Kind.ECG, Kind.BEATS) and columns[0] not in self._owners:
+            self._owners[columns[0]] = stream.device
+            return _Sensor(reader, self._table[:, COLUMN[columns[0]] : COLUMN[columns[-1]] + 1])
+        if stream.kind in beats.SOURCES:
+            return _Sensor(reader, self._choice.add(stream.kind, len(columns)))
+        log.info("%s is taken from %s, and not from %s.", stream.kind, self._owners[columns[0]], stream.device)
+        return None
 
     def totals(self, origin: float, ends: range) -> Floats:
         """The windows that end at these seconds: (ends, WINDOWS_S, COLUMN). Calls must move forward in time."""
         first, last = ends[0], ends[-1]
-        table = self._table
-        if last - self._first >= len(table):
+        if last - self._first >= len(self._table):
             shift = first - _HISTORY_S + 1 - self._first
-            kept = max(0, len(table) - shift)
-            table[:kept], table[kept:] = table[shift:], 0.0
+            kept = max(0, len(self._table) - shift)
+            for table in (self._table, *self._choice.tables):
+                table[:kept], table[kept:] = table[shift:], 0.0
             self._first += shift
-        for reader, columns in self._readers.values():
-            if rows := reader.rows(origin, self._first, last):
-                end = reader.seconds.done - self._first + 1
-                table[end - len(rows) : end, columns] = rows
+        changed = stop = last - self._first + 1
+        for sensor in self._sensors.values():
+            if sensor and (rows := sensor.reader.rows(origin, self._first, last)):
+                end = sensor.reader.seconds.done - self._first + 1
+                sensor.table[end - len(rows) : end] = rows
+                changed = min(changed, end - len(rows))
+        self._choice.choose(changed, stop)
         start = 1 - _HISTORY_S - self._first
         return _KERNELS @ self._histories[start + first : start + last + 1 : ends.step]

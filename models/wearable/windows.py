@@ -54,7 +54,7 @@ NAMES = tuple(name for name, _, _ in _FEATURES)
 SENSOR_OF = np.array([SENSORS.index(sensor) for _, sensor, _ in _FEATURES])
 _PICK = np.array([position for _, _, position in _FEATURES])
 
-_FEWEST = np.array([3.0 if count == COLUMN["beats"] else 1.0 for count in COUNTS])
+_FEWEST = np.array([3.0 if count in (COLUMN["beats"], COLUMN["wave_beats"]) else 1.0 for count in COUNTS])
 _SPREAD_OF = np.array([COLUMN[name] for name in ("interval", "log_power", "log_sway", "height")])
 _SPREAD_FLOOR = np.array([1e-5, 1e-4, 1e-4, 6.0])
 

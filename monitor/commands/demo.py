@@ -18,6 +18,7 @@ def demo(
     """Run the monitor on simulated signals: calm, stress, recovery."""
     from ...devices.simulator.script import SCRIPT, SCRIPT_S
     from ...devices.simulator.wrist import simulate
+    from ...models.modalities import Modality
     from ..config import load
     from ..run import Options, played, run
     from ..terminal import say
@@ -25,4 +26,10 @@ def demo(
     settings = load(config).model_copy(update={"person": None})
     say(f"Simulated signals, not a person: {', '.join(f'{phase} from {from_s} s' for phase, from_s in SCRIPT)}.")
     events = played(simulate(float(round(time.time())), seed), settings, duration or SCRIPT_S, speed)
-    run(events, Options(out, overwrite, person, model, device, baseline), settings, prefix="simulated")
+    run(
+        events,
+        [Modality.WEARABLE],
+        Options(out, overwrite, person, model, device, baseline),
+        settings,
+        prefix="simulated",
+    )

@@ -1,17 +1,13 @@
 """The options that several commands share."""
 
 import math
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...models.modalities import Modality
 from ...models.runtime import Device
-
-
-class Modality(StrEnum):
-    WEARABLE = "wearable"
 
 
 def _positive(value: float | None) -> float | None:
@@ -27,7 +23,9 @@ Duration = Annotated[
 ]
 Speed = Annotated[float | None, typer.Option(metavar="N", callback=_positive, help="Play at N times real time.")]
 Person = Annotated[str | None, typer.Option(metavar="ID", help="Who is measured. By default, a fresh id.")]
-ModelFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A model to use in place of the bundled one.")]
+ModelFile = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="A model in place of the bundled one; one for each modality.")
+]
 OnDevice = Annotated[Device | None, typer.Option(case_sensitive=False, help="Where to compute. By default, auto.")]
 Baseline = Annotated[
     str | None, typer.Option(metavar="FROM:TO", help="Seconds in which the person rests, to serve as their baseline.")
@@ -35,6 +33,6 @@ Baseline = Annotated[
 ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A config file. By default, ./config.yaml.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
 OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, help="The kind of model.")]
-Data = Annotated[list[Path], typer.Argument(help="Folders of WESAD, PhysioNet stress or Stress-Predict.")]
+Data = Annotated[list[Path], typer.Argument(help="Folders of public datasets, as they are published.")]
 Folds = Annotated[int, typer.Option(ge=2, help="Into how many groups people are split for scoring.")]
 Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, help="The same seed gives the same result.")]

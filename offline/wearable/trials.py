@@ -14,6 +14,7 @@ from ...models.features import Status
 from ...models.model import Model
 from ...models.runtime import Device
 from ...models.wearable.baseline import Baseline, CalmRule
+from ...models.wearable.extractor import Extractor
 from ...models.wearable.quality import SENSORS
 from ..recording import Recording, Span
 from . import variations
@@ -94,7 +95,8 @@ def run_trials(recording: Recording, model_file: Path, rule: CalmRule, logistic:
 def _outcome(recording: Recording, model: Model, rule: CalmRule) -> Outcome:
     """The modality's own, unsmoothed values, exactly as `replay` gives them."""
     rows: list[tuple[float, int, float | None, float | None]] = []
-    for estimate in Engine(model, recording.person, rule).run(with_ticks(recording.chunks)):
+    engine = Engine([model], recording.person, {model.modality: Extractor(rule)})
+    for estimate in engine.run(with_ticks(recording.chunks)):
         reading = estimate.modalities["wearable"]
         called = CLASSES.index(max(reading.classes, key=reading.classes.__getitem__)) if reading.classes else -1
         rows.append((estimate.elapsed, called, reading.arousal, reading.valence))

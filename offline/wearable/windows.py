@@ -10,7 +10,7 @@ from ...devices.events import Bools, Chunk, Floats, Ints, Kind, SetBaseline, Tic
 from ...devices.ticks import with_ticks
 from ...models.features import Features, Status
 from ...models.wearable.baseline import EVERY_S, Baseline, CalmRule
-from ...models.wearable.extractor import Extractor
+from ...models.wearable.extractor import Describer
 from ..recording import Recording
 from . import variations
 from .labels import labels_at
@@ -106,7 +106,7 @@ def views(recording: Recording, seed: int) -> list[View]:
 
 def extract(recording: Recording) -> Features:
     """A window every ten seconds, from the extractor that the engine uses."""
-    extractor = Extractor()
+    extractor = Describer()
     parts: list[Features] = []
     done_s = 0
     for event in with_ticks(recording.chunks):

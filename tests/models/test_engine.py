@@ -75,7 +75,7 @@ def test_output_does_not_depend_on_any_later_sample(model, seed, cut_s):
     cut = [chunk.between(START, START + cut_s + 1e-3) for chunk in whole]
     expected = estimates(model, whole)[:cut_s]
     assert estimates(model, other)[:cut_s] == expected
-    assert list(Engine(model, "p").run([*cut, Tick(START + np.arange(1.0, cut_s + 1), START)])) == expected
+    assert list(Engine([model], "p").run([*cut, Tick(START + np.arange(1.0, cut_s + 1), START)])) == expected
 
 
 def test_the_tick_rate_changes_no_reading(model):
@@ -88,7 +88,7 @@ def test_samples_that_come_late_count_from_the_next_tick(model):
     eda, others = CALM[Kind.EDA], [chunk for kind, chunk in CALM.items() if kind is not Kind.EDA]
     early, late = eda.between(START, START + 40), eda.between(START + 40, math.inf)
     ticks = START + np.arange(1.0, 61)
-    found = readings(Engine(model, "p").run([*others, early, Tick(ticks[:49], START), late, Tick(ticks[49:], START)]))
+    found = readings(Engine([model], "p").run([*others, early, Tick(ticks[:49], START), late, Tick(ticks[49:], START)]))
     assert found[48].measures["eda_us"] is None
     assert found[49:] == readings(estimates(model, CALM))[49:60]
 
@@ -146,7 +146,7 @@ def test_a_buffer_that_is_sent_again_and_again_is_no_pulse(model):
 
 def test_a_dying_sender_gives_no_last_estimate_from_eda_alone(model):
     last_gasp = [*CALM.values(), Tick(START + np.arange(1.0, 131), START)]
-    found = readings(Engine(model, "p").run(last_gasp))[60:]
+    found = readings(Engine([model], "p").run(last_gasp))[60:]
     assert all(reading.measures["heart_rate_bpm"] for reading in found if reading.status == "ok")
     assert found[-1].status == "no_signal"
 

@@ -9,11 +9,11 @@ from rigs.signals import START, changed, estimates, simulated
 from wer_monitor.devices import e4, files
 from wer_monitor.devices.events import Chunk, Kind, Stream
 from wer_monitor.models.wearable import baseline, windows
-from wer_monitor.models.wearable.extractor import Extractor
+from wer_monitor.models.wearable.extractor import Describer
 
 
 def features(chunks, seconds):
-    extractor = Extractor()
+    extractor = Describer()
     for chunk in chunks:
         extractor.push(chunk)
     return extractor.at(START, seconds)

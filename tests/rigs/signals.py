@@ -63,7 +63,7 @@ def write_export(folder, chunks, tags=(), stamp=lambda time: f"{time:.6f}"):
 def estimates(model, chunks, before=(), **ticking):
     chunks = chunks.values() if isinstance(chunks, dict) else chunks
     events = with_ticks(sorted(chunks, key=lambda chunk: chunk.time), **ticking)
-    return list(Engine(model, "p").run(itertools.chain(before, events)))
+    return list(Engine([model], "p").run(itertools.chain(before, events)))
 
 
 def slices(chunks, step_s=0.5):
