@@ -6,24 +6,41 @@ from pathlib import Path
 
 from .errors import MonitorError
 from .events import Chunk, Mark
-from .formats import e4_export, embraceplus
+from .formats import e4_export, edf, embraceplus, sound
+from .formats.recorded import Hints, Recorded
 
 FORMATS = {
+    "EDF and BDF": edf,
+    "audio (WAV, FLAC, Ogg, Opus, MP3, AIFF)": sound,
     "an Empatica E4 export (the folder or zip that holds BVP.csv and EDA.csv)": e4_export,
     "EmbracePlus Avro (a file, or a folder of them)": embraceplus,
 }
+_HEAD_BYTES = 2**14
+_NO_HINTS = Hints()
+
+
+def load(path: Path, hints: Hints = _NO_HINTS) -> Recorded:
+    if not path.exists():
+        raise MonitorError(f"{path} does not exist.")
+    head = _head(path)
+    for reader in FORMATS.values():
+        if reader.recognises(path, head):
+            return reader.load(path, hints)
+    inside = [child for child in sorted(path.iterdir()) if e4_export.recognises(child, b"")] if path.is_dir() else []
+    hint = f" Did you mean {inside[0]}?" if inside else ""
+    raise MonitorError(f"{path} is not a recording that can be read. These are: {'; '.join(FORMATS)}.{hint}")
 
 
 def read(path: Path) -> Iterable[Chunk | Mark]:
-    """A recording's events, in the order in which they start."""
-    if not path.exists():
-        raise MonitorError(f"{path} does not exist.")
-    for reader in FORMATS.values():
-        if reader.recognises(path):
-            return reader.read(path)
-    inside = [child for child in sorted(path.iterdir()) if e4_export.recognises(child)] if path.is_dir() else []
-    hint = f" Did you mean {inside[0]}?" if inside else ""
-    raise MonitorError(f"{path} is not a recording that can be read. These are: {'; '.join(FORMATS)}.{hint}")
+    """A recording's events on its own clock, in the order in which they start."""
+    return load(path).events
+
+
+def _head(path: Path) -> bytes:
+    if path.is_dir():
+        return b""
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)
 
 
 def read_in_turn(paths: Sequence[Path]) -> Iterator[Chunk | Mark]:

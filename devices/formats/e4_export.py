@@ -14,6 +14,7 @@ from .. import e4
 from ..errors import MonitorError
 from ..events import Chunk, Mark, Stream
 from ..table import Table, as_number
+from .recorded import Clock, Hints, Recorded, in_order
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +28,13 @@ _YEAR_2000 = 946_684_800
 _YEAR_2200 = 7_258_118_400
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, head: bytes) -> bool:
     return bool(_locate(path).keys() & STREAMS.keys())
+
+
+def load(path: Path, hints: Hints) -> Recorded:
+    events = read(path)
+    return Recorded(frozenset(event.stream.kind for event in events if isinstance(event, Chunk)), Clock.UNIX, events)
 
 
 def read(path: Path) -> list[Chunk | Mark]:
@@ -48,7 +54,7 @@ def read(path: Path) -> list[Chunk | Mark]:
     for name, chunk in chunks.items():
         _check_length(tables[name], chunk, end)
     marks = _marks(_table(path, members["tags"], 1)) if "tags" in members else []
-    return sorted([*chunks.values(), *(mark for mark in marks if mark.time <= end)], key=lambda event: event.time)
+    return in_order([*chunks.values(), *(mark for mark in marks if mark.time <= end)])
 
 
 def _locate(path: Path) -> dict[str, str]:

@@ -11,6 +11,7 @@ import numpy as np
 from .. import e4
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Kind, Mark, Stream
+from .recorded import Clock, Hints, Recorded, in_order
 
 DEVICE = "Empatica EmbracePlus"
 MAX_GAP_S = 7 * 86_400
@@ -18,8 +19,12 @@ _MAX_RATE_HZ = 2048
 _SENSORS = {"bvp": Kind.PULSE, "eda": Kind.EDA, "temperature": Kind.TEMPERATURE, "accelerometer": Kind.ACCELERATION}
 
 
-def recognises(path: Path) -> bool:
+def recognises(path: Path, head: bytes) -> bool:
     return bool(_files(path))
+
+
+def load(path: Path, hints: Hints) -> Recorded:
+    return Recorded(frozenset(_SENSORS.values()), Clock.UNIX, read(path))
 
 
 def read(path: Path) -> Iterator[Chunk | Mark]:
@@ -85,7 +90,7 @@ def _events(record: Any) -> list[Chunk | Mark]:
         raise ValueError("its sensors start on different days")
     end = max(chunk.times[-1] for chunk in chunks)
     marks = [Mark(micros / 1e6, e4.BUTTON) for micros in raw["tags"]["tagsTimeMicros"] if micros / 1e6 <= end]
-    return sorted([*chunks, *marks], key=lambda event: event.time)
+    return in_order([*chunks, *marks])
 
 
 def _acceleration_g(record: Any) -> Floats:
