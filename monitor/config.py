@@ -10,11 +10,14 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..devices.errors import MonitorError
+from ..devices.lsl.custom import Custom
 from ..models.runtime import Device
 
 FILE_NAME = "config.yaml"
 _MARKER = "wer_monitor"
 _MAX_BYTES = 100_000
+_CHOICES = ("device", "routes", "kind", "voice_front_end")
+_LISTS = {"model": (0,), "routes": (2,), "labels": (2,), "channels": (2,)}
 
 
 class Route(StrEnum):
@@ -39,11 +42,13 @@ class Config(BaseModel):
     e4_server_port: Annotated[int, Field(ge=1, le=65535)] = 28000
     person: str | None = None
     source: str | None = None
-    model: Path | None = None
+    model: list[Path] = []
+    seated: bool = False
     voice_front_end: Literal["whisper", "attributes"] | None = None
     whisper_folder: Path | None = None
     voice_gate_db: Annotated[float, Field(ge=-100, le=0)] | None = None
     profiles: dict[str, Profile] = {}
+    streams: list[Custom] = []
 
     def routes(self, names: Sequence[str]) -> list[Route]:
         """Of the named profiles, or of the config's own."""
@@ -69,9 +74,12 @@ def load(path: Path | None) -> Config:
         config = Config.model_validate(fields)
     except ValidationError as error:
         raise MonitorError("\n".join(f"{path}: {_explain(problem)}" for problem in error.errors())) from error
-    if config.model is None:
-        return config
-    return config.model_copy(update={"model": path.parent / os.path.expanduser(config.model)})  # noqa: PTH111
+
+    def beside(other: Path) -> Path:
+        return path.parent / os.path.expanduser(other)  # noqa: PTH111
+
+    folder = config.whisper_folder and beside(config.whisper_folder)
+    return config.model_copy(update={"model": [beside(model) for model in config.model], "whisper_folder": folder})
 
 
 def _is_ours(path: Path) -> bool:
@@ -97,18 +105,21 @@ def _parse(path: Path) -> dict[str, Any]:
 def _plain(node: Any, path: Path, depth: int, key: str = "") -> Any:
     """Every value stays text until its key says otherwise: YAML itself would read the person 010 as the number 8."""
     if isinstance(node, yaml.ScalarNode):
-        return node.value.lower() if key in ("device", "routes") else node.value
+        return node.value.lower() if key in _CHOICES else node.value
     if depth > 3:
         raise MonitorError(f"{path}, line {node.start_mark.line + 1}: nothing in a config is nested this deeply.")
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, path, depth + 4, key) for item in node.value]
+        return [_plain(item, path, depth + 1, key) for item in node.value]
     fields: dict[str, Any] = {}
     for name_node, value in node.value:
         name = str(_plain(name_node, path, depth + 4)).lower()
         if name in fields:
             raise MonitorError(f"{path}, line {name_node.start_mark.line + 1}: '{name}' is set twice. Keep one.")
         if value.value not in ("", "null", "~"):
-            fields[name] = _plain(value, path, depth + 1, name)
+            plain = _plain(value, path, depth + 1, name)
+            fields[name] = (
+                [plain] if name in _LISTS and depth in _LISTS[name] and not isinstance(plain, list) else plain
+            )
     return fields
 
 
