@@ -34,7 +34,7 @@ class Engine:
         for event in events:
             if isinstance(event, Chunk):
                 listeners = self._listeners.get(event.stream)
-                for extractor in self._meet(event.stream) if listeners is None else listeners:
+                for extractor in self._meet(event) if listeners is None else listeners:
                     extractor.push(event)
             elif isinstance(event, Tick):
                 yield from self._tick(event)
@@ -42,10 +42,11 @@ class Engine:
                 for track in self._tracks.values():
                     track.extractor.expect_rest(event)
 
-    def _meet(self, stream: Stream) -> list[Extractor]:
+    def _meet(self, chunk: Chunk) -> list[Extractor]:
+        stream = chunk.stream
         tracks = [track for modality, track in self._tracks.items() if stream.kind in USES[modality]]
         for track in tracks:
-            track.meet(stream)
+            track.meet(chunk)
         self._listeners[stream] = [track.extractor for track in tracks]
         return self._listeners[stream]
 

@@ -1,6 +1,6 @@
 """Pairs each modality's model with its extractor. A modality's code is imported only where it runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,10 @@ from .runtime import Device
 
 
 @dataclass(frozen=True)
-class VoiceSettings:
+class Settings:
+    """What users may set about the extractors."""
+
+    seated: bool = False
     front_end: str | None = None
     whisper_folder: Path | None = None
     gate_db: float | None = None
@@ -26,31 +29,23 @@ def by_modality(files: Sequence[Path], device: Device) -> dict[Modality, Model]:
     return models
 
 
-def open_models(
-    modalities: Sequence[Modality], chosen: Mapping[Modality, Model], device: Device, voice: VoiceSettings
-) -> tuple[list[Model], dict[Modality, Extractor]]:
-    """For each modality, the chosen model or else the bundled one, and the extractors that are not the default."""
-    models: list[Model] = []
-    extractors: dict[Modality, Extractor] = {}
-    for modality in modalities:
-        if modality is Modality.VOICE:
-            from .voice.opening import open_voice
+def open_modality(
+    modality: Modality, model: Model | None, device: Device, settings: Settings
+) -> tuple[Model, Extractor]:
+    """The given model, or else the bundled one, and an extractor of its features."""
+    if modality is Modality.VOICE:
+        from .voice.opening import open_voice
 
-            file = chosen[modality].path if modality in chosen else None
-            model, extractors[modality] = open_voice(file, voice.front_end, voice.whisper_folder, voice.gate_db, device)
-        else:
-            model = chosen.get(modality) or Model(BUNDLED[modality], device)
-        models.append(model)
-    return models, extractors
+        return open_voice(model and model.path, settings.front_end, settings.whisper_folder, settings.gate_db, device)
+    model = model or Model(BUNDLED[modality], device)
+    if modality is Modality.EEG:
+        from .eeg.extractor import Extractor as EegExtractor
+
+        return model, EegExtractor()
+    from .wearable.extractor import Extractor as WearableExtractor
+
+    return model, WearableExtractor(seated=settings.seated)
 
 
 def extractor_for(model: Model) -> Extractor:
-    if model.modality is Modality.VOICE:
-        return open_models([Modality.VOICE], {Modality.VOICE: model}, model.device, VoiceSettings())[1][Modality.VOICE]
-    if model.modality is Modality.EEG:
-        from .eeg.extractor import Extractor as EegExtractor
-
-        return EegExtractor()
-    from .wearable.extractor import Extractor as WearableExtractor
-
-    return WearableExtractor()
+    return open_modality(model.modality, model, model.device, Settings())[1]

@@ -1,11 +1,12 @@
 """One modality of one person: from their samples to a reading and its votes, second by second."""
 
+import math
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..devices.events import Stream
+from ..devices.events import Chunk
 from ..devices.simulator import script
 from . import fusion
 from .estimate import DIGITS, EMOTIONS, QUADRANTS, Reading
@@ -36,36 +37,43 @@ class Track:
             for output, names in (("emotions", EMOTIONS), ("quadrants", QUADRANTS))
             if set(names).issuperset(header.classes)
         }
-        self._untested: list[str] = []
+        self._untested: dict[str, float] = {}
+        """When each make that the model was not scored on gave its first sample."""
+        self._doubted = 0
         self._caveat, self._trust = header.card.caveat, 1.0
 
-    def meet(self, stream: Stream) -> None:
-        """A make that the model was not scored on goes into the caveat, and lowers the weight, from now on."""
-        if stream.kind not in self._needs or stream.device in (*self._card.devices, *self._untested):
-            return
-        self._untested.append(stream.device)
-        doubt = "simulated signals" if script.DEVICE in self._untested else f"not tested on {', '.join(self._untested)}"
-        self._caveat, self._trust = f"{doubt}; {self._card.caveat}", fusion.UNTESTED_DEVICE
+    def meet(self, chunk: Chunk) -> None:
+        if chunk.stream.kind in self._needs and chunk.stream.device not in self._card.devices:
+            self._untested.setdefault(chunk.stream.device, chunk.time)
 
     def waiting(self) -> Window:
         return Window(self._reading(_WAITING), [])
 
     def windows(self, origin: float, seconds: range) -> list[Window]:
         features = self.extractor.at(origin, seconds)
-        windows = [Window(self._reading(signal), []) for signal in features.signals]
         good = [index for index, signal in enumerate(features.signals) if signal.status is Status.OK]
-        if not good:
-            return windows
-        prediction = self._model.predict(features if len(good) == len(windows) else features.rows(good))
-        for index, row in zip(
-            good, np.hstack((prediction.classes, prediction.axes)).round(DIGITS).tolist(), strict=True
-        ):
-            total = sum(row)
-            if total - total == 0:
-                self._fill(windows[index], features.signals[index], row)
+        rows: dict[int, list[float]] = {}
+        if good:
+            prediction = self._model.predict(features if len(good) == len(seconds) else features.rows(good))
+            outputs = np.concatenate((prediction.classes, prediction.axes), 1)
+            rows = dict(zip(good, outputs.round(DIGITS).tolist(), strict=True))
+        windows: list[Window] = []
+        for index, (second, signal) in enumerate(zip(seconds, features.signals, strict=True)):
+            if self._doubted < len(self._untested):
+                self._doubt([device for device, since in self._untested.items() if since <= origin + second])
+            row = rows.get(index)
+            if row and math.isfinite(sum(row)):
+                windows.append(self._window(signal, row))
             else:
-                windows[index] = Window(self._reading(_NO_NUMBER), [])
+                windows.append(Window(self._reading(_NO_NUMBER if row else signal), []))
         return windows
+
+    def _doubt(self, devices: list[str]) -> None:
+        """Untested makes go into the caveat, and lower the weight, for the rest of the run."""
+        if devices:
+            doubt = "simulated signals" if script.DEVICE in devices else f"not tested on {', '.join(devices)}"
+            self._caveat, self._trust = f"{doubt}; {self._card.caveat}", fusion.UNTESTED_DEVICE
+            self._doubted = len(devices)
 
     def _reading(self, signal: Signal) -> Reading:
         measures = dict(signal.measures or self.extractor.no_measures)
@@ -74,16 +82,19 @@ class Track:
             measures,
         )  # fmt: skip
 
-    def _fill(self, window: Window, signal: Signal, row: list[float]) -> None:
-        reading, votes = window
+    def _window(self, signal: Signal, row: list[float]) -> Window:
+        """`row` holds the model's classes, and then its axes."""
+        reading = self._reading(signal)
         classes = reading.classes = dict(zip(self._classes, row, strict=False))
         if classes.get("exercise") == max(classes.values()):
             reading.reason = _EXERCISING
-            return
+            return Window(reading, [])
         trust = signal.quality * self._trust
+        votes: list[fusion.Vote] = []
         for axis, value in zip(self._axes, row[len(classes) :], strict=True):
             setattr(reading, axis, value)
             votes.append(fusion.Vote(axis, [value], trust * self._skill(axis, signal.sensors)))
         for output, names in self._vectors.items():
             shares = [classes.get(name, 0.0) for name in names]
             votes.append(fusion.Vote(output, shares, trust * self._skill(output, signal.sensors)))
+        return Window(reading, votes)

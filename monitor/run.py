@@ -17,7 +17,7 @@ from ..models.engine import Engine
 from ..models.features import Extractor
 from ..models.modalities import SHORTEST_BASELINE_S, Modality
 from ..models.model import Model
-from ..models.opening import VoiceSettings, by_modality, open_models
+from ..models.opening import Settings, by_modality, open_modality
 from ..models.runtime import Device
 from . import outputs
 from .config import Config
@@ -84,12 +84,13 @@ def _open(
             f"{unused[0].path} is a model for {unused[0].modality}, but this run has only {', '.join(modalities)}."
         )
     chosen = named if len(named) == len(modalities) else by_modality(config.model or [], device) | named
-    voice = VoiceSettings(config.voice_front_end, config.whisper_folder, config.voice_gate_db)
-    models, extractors = open_models(modalities, chosen, device, voice)
+    settings = Settings(config.seated, config.voice_front_end, config.whisper_folder, config.voice_gate_db)
+    opened = [open_modality(modality, chosen.get(modality), device, settings) for modality in modalities]
+    models = [model for model, _ in opened]
     for model in models:
         if model.device is Device.CUDA:
             log.info("Running %s on the GPU.", model.id)
-    return models, extractors
+    return models, {model.modality: extractor for model, extractor in opened}
 
 
 def played(

@@ -13,9 +13,9 @@ _BAND_HZ = (8.0, 24.0)
 """The QRS complex, without the T wave below it and the mains above it."""
 _BEFORE_S, _AFTER_S = 1.0, 0.4
 """The stretch around a peak that decides whether it is a beat."""
-_ALONE_S, _SHAPE_S, _LOBE_S = 0.22, 0.1, 0.05
+_ALONE_S, _SHAPE_S, _LOBE_S, _T_WAVE_S = 0.22, 0.1, 0.05, 0.45
 _MIN_PROMINENCE = 8.0
-"""Times the level that a third of the stretch stays under. Noise gets there once in a hundred seconds."""
+"""Times the level that a third of the stretch stays under. Noise seldom gets there."""
 _MIN_LIKENESS = 0.7
 
 
@@ -30,6 +30,7 @@ class Ecg:
         self._before, self._after, self._alone, self._half, self._lobe = (
             round(length_s * rate) for length_s in (_BEFORE_S, _AFTER_S, _ALONE_S, _SHAPE_S, _LOBE_S)
         )
+        self._t_wave = round(_T_WAVE_S * rate)
         taps = 2 * self._half + 1
         self._band_pass = low_pass(_BAND_HZ[1], rate, taps) - low_pass(_BAND_HZ[0], rate, taps)
         self._raw = np.full(taps - 1, np.nan)
@@ -59,7 +60,9 @@ class Ecg:
 
     def _stands_out(self, size: Floats, at: int) -> bool:
         around = np.sort(size[at - self._before : at + self._after])
-        return bool(size[at] > max(_MIN_PROMINENCE * around[len(around) // 3], 0.35 * around[-1], 1e-6))
+        # A tall T wave gets through the filter, but is well under the beat that it follows.
+        t_wave = 0.7 * size[at - self._t_wave : at].max()
+        return bool(size[at] > max(_MIN_PROMINENCE * around[len(around) // 3], 0.35 * around[-1], t_wave, 1e-6))
 
     def _beat(self, wave: Floats, at: int, row: list[float]) -> None:
         # The R and S lobes can be of one size. Timing now one and now the other would look like variability.

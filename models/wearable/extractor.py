@@ -5,7 +5,7 @@ import logging
 import numpy as np
 
 from ...devices.events import Chunk, SetBaseline
-from ..features import Features
+from ..features import Features, Status
 from . import baseline, quality, windows
 from .sums import MAX_SPAN_S, Sums
 
@@ -13,6 +13,9 @@ log = logging.getLogger(__name__)
 
 _LONGEST_LAG_S = 3
 _CADENCE = windows.NAMES.index("cadence_60s")
+EXERTION_BPM = 110
+_HEART_RATES = [baseline.NAMES.index(f"heart_rate_{length_s}s") for length_s in (20, 60)]
+_MAYBE_EXERCISE = f"without a motion sensor, over {EXERTION_BPM} bpm may be exercise; add a band, or set 'seated: true'"
 _MASKS = {sensors: np.where(flags[windows.SENSOR_OF], 1.0, np.nan) for sensors, flags in quality.FLAGS.items()}
 
 
@@ -41,6 +44,15 @@ class Describer:
         return Features(np.array(seconds, dtype=float), windows.NAMES, values, signals)
 
 
+def doubt_exertion(features: Features) -> Features:
+    """Withholds the windows that could be a run. By the heart alone, the model calls all jogging stress."""
+    for index, signal in enumerate(features.signals):
+        unseen = signal.status is Status.OK and "motion" not in signal.sensors
+        if unseen and (features.values[index, _HEART_RATES] > EXERTION_BPM).any():
+            features.signals[index] = signal._replace(status=Status.POOR_SIGNAL, reason=_MAYBE_EXERCISE)
+    return features
+
+
 def _warn_of_empty_rest(rest: SetBaseline) -> None:
     log.warning("The rest from %g to %g s had no good signal: the running baseline stays.", rest.from_s, rest.to_s)
 
@@ -51,8 +63,8 @@ class Extractor:
     names = baseline.NAMES
     no_measures = quality.NO_MEASURES
 
-    def __init__(self, rule: baseline.CalmRule | None = None) -> None:
-        self._describer = Describer()
+    def __init__(self, rule: baseline.CalmRule | None = None, seated: bool = False) -> None:
+        self._describer, self._seated = Describer(), seated
         self._baseline = baseline.Baseline(rule or baseline.fixed_rule(), _warn_of_empty_rest)
 
     def push(self, chunk: Chunk) -> None:
@@ -62,4 +74,5 @@ class Extractor:
         self._baseline.expect_rest(rest)
 
     def at(self, origin: float, seconds: range) -> Features:
-        return self._baseline.apply(self._describer.at(origin, seconds))
+        features = self._baseline.apply(self._describer.at(origin, seconds))
+        return features if self._seated else doubt_exertion(features)

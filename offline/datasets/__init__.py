@@ -6,10 +6,10 @@ from typing import Any
 
 from ...devices.errors import MonitorError
 from ..recording import Recording
-from . import physionet_stress, stress_predict, wesad
+from . import gudb, physionet_stress, stress_predict, wesad
 
 DATASETS: dict[str, tuple[Any, ...]] = {
-    "wearable": (wesad, physionet_stress, stress_predict),
+    "wearable": (wesad, physionet_stress, stress_predict, gudb),
     "eeg": (),
     "voice": (),
 }

@@ -8,11 +8,14 @@ from ..recording import Recording
 CLASSES = ("calm", "stress", "amusement", "exercise")
 AXES = {"arousal": {"stress": 1, "calm": 0}, "valence": {"stress": 0, "calm": 1, "amusement": 1}}
 """Which classes are high and low on each axis. The others leave it unlabelled."""
+ACTIVITIES = ("walking", "hand bike", "jogging")
+"""They are trained on as exercise, and scored each by itself."""
+LABELS = CLASSES + ACTIVITIES
 MAIN_WINDOW_S = 60.0
 
 
 def labels_at(recording: Recording, elapsed_s: Floats, scored_only: bool = False) -> Ints:
-    """The class of each window that ends at `elapsed_s` and lies wholly inside one span; -1 for the others.
+    """The index into LABELS of each window that ends at `elapsed_s` wholly inside one span; -1 for the others.
 
     The partly filled windows of the first minute are trained on, but not scored.
     """
@@ -21,5 +24,6 @@ def labels_at(recording: Recording, elapsed_s: Floats, scored_only: bool = False
     start_s = np.where(start_s >= 0, start_s, np.nan if scored_only else 0.0)
     for span in recording.spans:
         if span.scored or not scored_only:
-            labels[(start_s >= span.start_s) & (elapsed_s <= span.end_s)] = CLASSES.index(span.label)
+            label = "exercise" if span.label in ACTIVITIES and not scored_only else span.label
+            labels[(start_s >= span.start_s) & (elapsed_s <= span.end_s)] = LABELS.index(label)
     return labels

@@ -10,8 +10,8 @@ from ...devices.events import Bools, Floats
 from ...models.card import Score, Skill
 from ...models.model import AXES
 from .. import metrics
-from .labels import CLASSES
-from .trials import AS_RECORDED, CONDITIONS, Outcome, Trial
+from .labels import ACTIVITIES, CLASSES, LABELS
+from .trials import AS_RECORDED, CONDITIONS, STRAP, Outcome, Trial
 
 POOLED = "all"
 _FEWEST_FOR_INTERVAL = 4
@@ -27,7 +27,7 @@ class Metric:
 
 
 def _among(outcome: Outcome, classes: tuple[str, ...]) -> Bools:
-    return np.isin(outcome.labels, [CLASSES.index(name) for name in classes])
+    return np.isin(outcome.labels, [LABELS.index(name) for name in classes])
 
 
 def _axis(people: Sequence[Outcome], axis: str, classes: tuple[str, ...]) -> list[Floats]:
@@ -63,8 +63,7 @@ METRICS = {
     "valence AUC, amusement against calm": _auc("valence", ("amusement",), ("calm",)),
     "arousal calibration error": Metric((("stress",), ("calm",)), _calibration),
     **{f"{name} recognised": _called(name, name) for name in CLASSES},
-    "calm called stress": _called("calm", "stress"),
-    "exercise called stress": _called("exercise", "stress"),
+    **{f"{name} called stress": _called(name, "stress") for name in ("calm", "exercise", *ACTIVITIES)},
 }
 
 
@@ -76,7 +75,10 @@ def scores(trials: Sequence[Trial]) -> list[Score]:
         for name, condition in CONDITIONS.items():
             chosen = [trial for trial in trials if trial.condition == name and dataset in (trial.dataset, POOLED)]
             main = "arousal AUC" if condition.sensors else "stress recognised"
-            found += [_score(chosen, dataset, name, metric) for metric in (METRICS if name == AS_RECORDED else [main])]
+            found += [
+                _score(chosen, dataset, name, metric)
+                for metric in (METRICS if name in (AS_RECORDED, STRAP) else [main])
+            ]
     return [score for score in found if score]
 
 

@@ -14,7 +14,7 @@ from ...models.features import Status
 from ...models.model import Model
 from ...models.runtime import Device
 from ...models.wearable.baseline import Baseline, CalmRule
-from ...models.wearable.extractor import Extractor
+from ...models.wearable.extractor import Extractor, doubt_exertion
 from ...models.wearable.quality import SENSORS
 from ..recording import Recording, Span
 from . import variations
@@ -22,7 +22,7 @@ from .labels import CLASSES, MAIN_WINDOW_S, labels_at
 from .linear import Logistic
 from .windows import extract
 
-AS_RECORDED = "as recorded"
+AS_RECORDED, STRAP = "as recorded", "chest strap alone"
 _SUSTAINED_S = 300
 _EDA, _PULSE, _REST = ("eda_change", "eda_level"), ("beats", "pulse"), ("temperature", "motion")
 
@@ -57,6 +57,7 @@ CONDITIONS = {
     "without EDA": Condition(lambda whole: variations.without(whole, Kind.EDA), _PULSE + _REST),
     "without pulse": Condition(lambda whole: variations.without(whole, Kind.PULSE), _EDA + _REST),
     "beat intervals alone": Condition(variations.beats_alone, ("beats",)),
+    STRAP: Condition(lambda recording: recording, ("beats",)),
 }
 
 
@@ -83,9 +84,10 @@ class Trial:
 def run_trials(recording: Recording, model_file: Path, rule: CalmRule, logistic: Logistic | None) -> list[Trial]:
     model = Model(model_file, Device.CPU)
     trials: list[Trial] = []
+    from_strap = all(chunk.stream.kind is Kind.BEATS for chunk in recording.chunks)
     for name, condition in CONDITIONS.items():
         wanted = any(span.scored and (name == AS_RECORDED or span.label != "exercise") for span in recording.spans)
-        varied = condition.vary(recording) if wanted else None
+        varied = condition.vary(recording) if wanted and from_strap == (name == STRAP) else None
         if varied and varied.chunks and varied.duration_s > MAIN_WINDOW_S:
             plain = _logistic_outcome(varied, rule, logistic) if logistic else None
             trials.append(Trial(recording.dataset, recording.person, name, _outcome(varied, model, rule), plain))
@@ -106,7 +108,7 @@ def _outcome(recording: Recording, model: Model, rule: CalmRule) -> Outcome:
 
 def _logistic_outcome(recording: Recording, rule: CalmRule, logistic: Logistic) -> Outcome:
     """Under the same rules for abstaining, at every tenth tick."""
-    features = Baseline(rule).apply(extract(recording))
+    features = doubt_exertion(Baseline(rule).apply(extract(recording)))
     called, axes = logistic.predict(features.values)
     called[[signal.status is not Status.OK for signal in features.signals]] = -1
     axes[np.isin(called, (-1, CLASSES.index("exercise")))] = np.nan

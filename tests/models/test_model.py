@@ -1,6 +1,5 @@
-"""The model file, the runtime and fusion."""
+"""The model file and the runtime."""
 
-import math
 import os
 
 import numpy as np
@@ -9,16 +8,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from wer_monitor.devices.errors import MonitorError
-from wer_monitor.models import fusion, runtime
-from wer_monitor.models.card import FORMAT_KEY, HEADER_KEY, Card, Skill
+from wer_monitor.models import runtime
+from wer_monitor.models.card import FORMAT_KEY, HEADER_KEY
+from wer_monitor.models.engine import Engine
 from wer_monitor.models.features import Features
-from wer_monitor.models.fusion import Fused, Vote, fuse
 from wer_monitor.models.model import Model
 from wer_monitor.models.runtime import Device
 
 
+def features(model, values, names=None):
+    return Features(np.zeros(len(values)), names or tuple(model.header.features), values, [])
+
+
 def predict(model, values, names=None):
-    return model.predict(Features(np.zeros(len(values)), names or tuple(model.header.features), values, []))
+    return model.predict(features(model, values, names))
 
 
 def plausible(model, rng, count):
@@ -31,7 +34,8 @@ def test_output_does_not_depend_on_who_else_is_in_the_batch(model, seed, size):
     rng = np.random.default_rng(seed)
     values, row = plausible(model, rng, size), rng.integers(size)
     together, alone = predict(model, values), predict(model, values[row : row + 1])
-    assert together.neighbours[row].tolist() == alone.neighbours[0].tolist()
+    neighbours = [model.inspect(features(model, some), "neighbours") for some in (values, values[row : row + 1])]
+    assert neighbours[0][row].tolist() == neighbours[1][0].tolist()
     assert together.classes[row] == pytest.approx(alone.classes[0], abs=1e-12)
     assert together.axes[row] == pytest.approx(alone.axes[0], abs=1e-12)
 
@@ -71,7 +75,7 @@ def test_a_wrong_model_file_is_refused(model, tmp_path, damage, message):
     damage(proto)
     onnx.save(proto, tmp_path / "bad.onnx")
     with pytest.raises(MonitorError, match=message):
-        Model(tmp_path / "bad.onnx")
+        Engine([Model(tmp_path / "bad.onnx")], "p")
 
 
 def test_cuda_that_is_listed_but_cannot_load_is_not_believed(model, monkeypatch, capfd):
@@ -86,24 +90,3 @@ def test_cuda_that_is_listed_but_cannot_load_is_not_believed(model, monkeypatch,
 
 def test_telemetry_is_off():
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
-
-
-@pytest.mark.parametrize("rate_hz", [1, 10])
-def test_smoothing_goes_by_seconds_not_ticks(rate_hz):
-    state = fuse(Fused(), 0.0, [Vote(0.0, 1.0)], [])
-    for tick in range(1, 3 * rate_hz + 1):
-        state = fuse(state, tick / rate_hz, [Vote(1.0, 1.0)], [])
-    assert state.arousal == pytest.approx(1 - math.exp(-3 / fusion.SMOOTHING_S))
-
-
-def test_nothing_stale_survives_a_tick_without_votes():
-    silent = fuse(fuse(Fused(), 0.0, [Vote(0.9, 1.0)], []), 1.0, [], [])
-    assert (silent.arousal, silent.confidence) == (None, 0)
-    assert fuse(silent, 2.0, [Vote(-0.5, 1.0)], []).arousal == -0.5
-
-
-def test_an_axis_that_never_beat_chance_stays_out():
-    card = Card(caveat="", terms="", skills=[Skill(sensors=["beats"], axes={"arousal": 0.4})])
-    votes = [[Vote(0.8, fusion.skill(card, axis, frozenset({"beats", "motion"})))] for axis in ("arousal", "valence")]
-    assert fuse(Fused(), 0.0, *votes)[1:] == (pytest.approx(0.8), None, 0.4)
-    assert fusion.skill(card, "arousal", frozenset({"eda_change"})) == 0.2

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from rigs.command import records, refusal, run, wearable
 from wer_monitor.devices.events import Kind
-from wer_monitor.models.runtime import Device
 from wer_monitor.offline import datasets
 from wer_monitor.offline.recording import Span
 from wer_monitor.offline.wearable import training, variations
@@ -60,6 +59,14 @@ def test_stress_predict_takes_labels_from_the_table_not_the_wrong_tags(data, tmp
     s01, s06 = datasets.load([linked(data, tmp_path, *members)])
     assert not s01.spans
     assert spans(s06)[1:4] == [(600, 960, "stress"), (960, 1320, "calm"), (1320, 1980, "stress")]
+
+
+def test_a_strap_alone_tells_arithmetic_from_rest_and_does_not_call_jogging_stress(data, model):
+    result = run("evaluate", "wearable", data / "gudb", "--model", model.path, "--json")
+    scores = {score["metric"]: score for score in json.loads(result.stdout)["scores"]}
+    assert scores["arousal AUC"]["people"] == 25
+    assert scores["arousal AUC"]["interval"][0] > 0.5
+    assert scores["jogging called stress"]["value"] < 0.1
 
 
 def test_variations_keep_labels_on_their_samples(data, tmp_path):
@@ -117,5 +124,5 @@ def test_nobody_is_scored_by_anything_that_was_fitted_on_them(data, tmp_path, mo
     monkeypatch.setattr(training.jobs, "run", lambda _, work, items, **__: [work(*item) for item in items])
     monkeypatch.setattr(training, "_fit_fold", fit_fold)
     monkeypatch.setattr(training, "run_trials", run_trials)
-    training.evaluate(recordings, Settings(device=training.torch_device(Device.CPU)), folds=3)
+    training.evaluate(recordings, Settings(device="cpu"), folds=3)
     assert sorted(scored) == sorted(recording.name for recording in recordings)
