@@ -26,7 +26,7 @@ def print_card(model: Model) -> None:
     grid.add_column(overflow="fold")
     rows = {
         "model": [model.id, str(model.path)],
-        "gives": [", ".join((*model.header.classes, "arousal", "valence"))],
+        "gives": [", ".join((*model.header.classes, *model.header.axes))],
         "caveat": [card.caveat],
         "terms": [card.terms],
         "data": [f"{source.name}, {source.people} people: {source.credit}; {source.terms}" for source in card.sources],

@@ -18,9 +18,10 @@ from .terminal import printable
 _BAR, _TRAIL = 30, 60
 _LEVELS = "▁▂▃▄▅▆▇█"
 _REDRAW_S = 0.1
-_UNITS = {
+_MEASURES = {
     "heart_rate_bpm": "heart {:.0f} bpm",
     "rmssd_ms": "RMSSD {:.0f} ms",
+    "beat_source": "from {}",
     "eda_us": "EDA {:.2f} µS",
     "temperature_c": "skin {:.1f} °C",
 }
@@ -56,29 +57,46 @@ def render(estimate: Estimate, trail: Sequence[float | None]) -> RenderableType:
     top.add_row("arousal", _signed_bar(estimate.arousal), _number(estimate.arousal, "+.2f"))
     top.add_row("valence", _signed_bar(estimate.valence), _number(estimate.valence, "+.2f"))
     top.add_row("confidence", _bar(estimate.confidence), _number(estimate.confidence, ".2f"))
-    quadrants = "   ".join(f"{name} {share:.2f}" for name, share in (estimate.quadrants or {}).items())
     spark = "".join(" " if value is None else _LEVELS[min(7, int((value + 1) * 4))] for value in trail)
     lines = _grid()
-    lines.add_row("quadrants", quadrants or "-")
+    lines.add_row("quadrants", _shares(estimate.quadrants))
+    if estimate.emotions or "voice" in estimate.modalities:
+        lines.add_row("emotions", _shares(estimate.emotions))
     lines.add_row("last 5 min", Text(spark, "cyan"))
     minutes, seconds = divmod(int(estimate.elapsed), 60)
     title = Text(f"{printable(estimate.person)}  {minutes}:{seconds:02}", "bold")
     readings = [_reading(name, reading) for name, reading in estimate.modalities.items()]
-    return Panel(Group(top, lines, *readings), title=title, subtitle="Ctrl-C stops", width=78)
+    return Panel(Group(top, lines, "", *readings), title=title, subtitle="Ctrl-C stops", width=78)
 
 
 def _reading(modality: str, reading: Reading) -> RenderableType:
+    """Kept to a few lines, so that three modalities fit a terminal of 24."""
     status = Text.assemble(
-        (f"\n{modality}: {reading.status.replace('_', ' ')}", "bold green" if reading.classes else "bold yellow"),
+        (reading.status.replace("_", " "), "bold green" if reading.classes else "bold yellow"),
         f"   quality {reading.quality:.2f}   ",
         (reading.model, "dim"),
-        (f"\n{reading.reason}" if reading.reason else "", "yellow"),
     )
-    classes = _grid()
-    for name, probability in (reading.classes or {}).items():
-        classes.add_row(Text(printable(name)), _bar(probability), _number(probability, ".2f"))
-    measures = [_UNITS[name].format(value) for name, value in reading.measures.items() if value is not None]
-    return Group(status, classes, Text("   ".join(measures)), Text(printable(reading.caveat), "italic"))
+    measures = "   ".join(
+        _MEASURES.get(name, f"{name.replace('_', ' ')} {{}}").format(value)
+        for name, value in reading.measures.items()
+        if value not in (None, "")
+    )
+    lines = [
+        Text(printable(reading.reason or ""), "yellow"),
+        _shares(reading.classes) if reading.classes else Text(),
+        Text(printable(measures)),
+        Text(printable(reading.caveat), "italic"),
+    ]
+    grid = _grid()
+    grid.add_row(Text(modality, "bold"), Group(status, *(line for line in lines if line)))
+    return grid
+
+
+def _shares(shares: dict[str, float] | None) -> Text:
+    """The four most probable, in that order."""
+    top = sorted((shares or {}).items(), key=lambda item: -item[1])[:4]
+    parts = [Text(f"{printable(name)} {share:.2f}", "" if rank else "cyan") for rank, (name, share) in enumerate(top)]
+    return Text("   ").join(parts) or Text("-")
 
 
 def _grid() -> Table:

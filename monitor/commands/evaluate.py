@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from ...devices.errors import MonitorError
 from ...models.runtime import Device
 from . import options
 
@@ -13,20 +14,25 @@ def evaluate(
     model: Annotated[Path | None, typer.Option(metavar="FILE", help="Score this model on people it never saw.")] = None,
     folds: options.Folds = 5,
     seed: options.Seed = 0,
+    front_end: options.WithFrontEnd = None,
+    whisper_folder: options.WhisperFolder = None,
     device: options.OnDevice = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Score the training recipe, or a model, on held-out people."""
     from ...models.model import Model
-    from ...offline import datasets, jobs
-    from ...offline.wearable import training as wearable
-    from ...offline.wearable.gcn_training import Settings
+    from ...offline import datasets, recipes
     from .. import tables
 
+    own = options.for_voice(modality, front_end=front_end, whisper_folder=whisper_folder)
+    recipe = recipes.of(modality)
     if model:
+        if front_end:
+            raise MonitorError("A finished model has its own front end. Leave out --front-end, or --model.")
         loaded = Model(model, device or Device.AUTO)
-        scores = wearable.evaluate_model(datasets.load(data), loaded)
+        if loaded.modality is not modality:
+            raise MonitorError(f"{model} is a model for {loaded.modality}, not for {modality}.")
+        scores = recipe.evaluate_model(datasets.load(data, modality), loaded, **own)
     else:
-        settings = Settings(seed=seed, device=jobs.torch_device(device or Device.AUTO))
-        scores = wearable.evaluate(datasets.load(data), settings, folds)
+        scores = recipe.evaluate(datasets.load(data, modality), folds, seed, device or Device.AUTO, **own)
     tables.print_scores(scores, as_json)

@@ -2,12 +2,21 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from ...devices.errors import MonitorError
 from ...models.modalities import Modality
 from ...models.runtime import Device
+
+
+def for_voice(modality: Modality, **settings: object) -> dict[str, object]:
+    """Those of the voice's own options that were given."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    if given and modality is not Modality.VOICE:
+        raise MonitorError(f"--{next(iter(given)).replace('_', '-')} is for voice models only. Leave it out.")
+    return given
 
 
 def _positive(value: float | None) -> float | None:
@@ -36,3 +45,10 @@ OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, help="The 
 Data = Annotated[list[Path], typer.Argument(help="Folders of public datasets, as they are published.")]
 Folds = Annotated[int, typer.Option(ge=2, help="Into how many groups people are split for scoring.")]
 Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, help="The same seed gives the same result.")]
+WithFrontEnd = Annotated[
+    Literal["whisper", "attributes"] | None,
+    typer.Option(case_sensitive=False, help="For voice: the features. By default, whisper."),
+]
+WhisperFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="For voice: a copy of openai/whisper-base, in place of a download.")
+]

@@ -14,6 +14,8 @@ def train(
     overwrite: options.Overwrite = False,
     folds: options.Folds = 5,
     seed: options.Seed = 0,
+    front_end: options.WithFrontEnd = None,
+    whisper_folder: options.WhisperFolder = None,
     device: options.OnDevice = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -23,14 +25,12 @@ def train(
     from ..terminal import say
 
     check_target(out, [".onnx"], overwrite)
-    from ...offline import datasets, jobs
-    from ...offline.wearable import cards
-    from ...offline.wearable import training as wearable
-    from ...offline.wearable.gcn_training import Settings
+    own = options.for_voice(modality, front_end=front_end, whisper_folder=whisper_folder)
+    from ...offline import datasets, recipes
 
-    settings = Settings(seed=seed, device=jobs.torch_device(device or Device.AUTO))
-    model, card = wearable.train(datasets.load(data), settings, folds)
+    recipe = recipes.of(modality)
+    model, card = recipe.train(datasets.load(data, modality), folds, seed, device or Device.AUTO, **own)
     with out.open("wb" if overwrite else "xb") as file:
         file.write(model)
     tables.print_scores(card.scores, as_json)
-    say(f"Wrote {out}. Terms: {card.terms}. {cards.SHARING}")
+    say(" ".join([f"Wrote {out}. Terms: {card.terms}.", *(limit for limit in card.limits if limit == recipes.SHARING)]))

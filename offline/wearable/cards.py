@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 from ...models.card import Card
 from ..holdout import card_of
+from ..recipes import SHARING
 from ..recording import Recording
 from . import scoring
 from .trials import Trial
 
-SHARING = (
-    "The file holds a few hundred training windows as derived features, without ids or times. "
-    "Whoever gets the model gets them too."
-)
 _LIMITS = [
     "Arousal and valence are derived from the conditions of laboratory protocols, not from ratings.",
     "Valence from the wrist separates stress from calm and nothing finer: it mirrors arousal, so the "

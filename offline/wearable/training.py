@@ -8,6 +8,7 @@ from pathlib import Path
 from ...devices.errors import MonitorError
 from ...models.card import Card, Score
 from ...models.model import Model
+from ...models.runtime import Device
 from ...models.wearable.baseline import CalmRule, fixed_rule
 from .. import jobs
 from ..holdout import refuse_seen, split_people
@@ -24,8 +25,9 @@ log = logging.getLogger(__name__)
 FEWEST_PEOPLE = 6
 
 
-def train(recordings: Sequence[Recording], settings: Settings, folds: int) -> tuple[bytes, Card]:
+def train(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> tuple[bytes, Card]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
+    settings = Settings(seed=seed, device=jobs.torch_device(device))
     split = _split(recordings, folds)
     all_views = make_views(recordings, settings.seed)
     trials = _cross_validate(recordings, all_views, split, settings)
@@ -35,7 +37,8 @@ def train(recordings: Sequence[Recording], settings: Settings, folds: int) -> tu
     return to_onnx(fitted, card), card
 
 
-def evaluate(recordings: Sequence[Recording], settings: Settings, folds: int) -> list[Score]:
+def evaluate(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> list[Score]:
+    settings = Settings(seed=seed, device=jobs.torch_device(device))
     split = _split(recordings, folds)
     return scoring.scores(_cross_validate(recordings, make_views(recordings, settings.seed), split, settings))
 

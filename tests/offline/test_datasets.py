@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from rigs.command import records, refusal, run, wearable
 from wer_monitor.devices.events import Kind
+from wer_monitor.models.runtime import Device
 from wer_monitor.offline import datasets
 from wer_monitor.offline.recording import Span
 from wer_monitor.offline.wearable import training, variations
-from wer_monitor.offline.wearable.gcn_training import Settings
 
 STRESS = "physionet-stress/Wearable_Dataset/STRESS"
 
@@ -124,5 +124,5 @@ def test_nobody_is_scored_by_anything_that_was_fitted_on_them(data, tmp_path, mo
     monkeypatch.setattr(training.jobs, "run", lambda _, work, items, **__: [work(*item) for item in items])
     monkeypatch.setattr(training, "_fit_fold", fit_fold)
     monkeypatch.setattr(training, "run_trials", run_trials)
-    training.evaluate(recordings, Settings(device="cpu"), folds=3)
+    training.evaluate(recordings, folds=3, seed=0, device=Device.CPU)
     assert sorted(scored) == sorted(recording.name for recording in recordings)
