@@ -12,7 +12,9 @@ from .events import Floats, Stream
 _JITTER_S, _MAX_JITTER_S = 0.06, 1.5
 _BURST = 12
 """Samples of one burst that are stamped on arrival may reach this many periods into the past."""
-_MAX_RATE_ERROR = 0.002
+MAX_RATE_ERROR = 0.002
+EVENT_DELAY_S = 0.5
+"""An irregular event, such as a beat, is typically reported this much later."""
 _MAX_DRIFT = 0.0005
 _DELAY_NOISE_S = 0.015
 _REVIEW_S = 3.0
@@ -123,7 +125,7 @@ class ClockMap:
 
 def _spread(stamps: Floats, period_s: float) -> Floats:
     """Some bridges stamp a whole burst as they push it. Its samples were taken before that, a period apart."""
-    ramp = np.arange(len(stamps), dtype=np.float64) * period_s * (1 - _MAX_RATE_ERROR)
+    ramp = np.arange(len(stamps), dtype=np.float64) * period_s * (1 - MAX_RATE_ERROR)
     return np.minimum.accumulate((stamps - ramp)[::-1])[::-1] + ramp
 
 
@@ -135,5 +137,5 @@ def _even(times: Floats, track: _Track) -> Floats:
         return np.linspace(float(times[0]), float(times[-1]), count)
     error_s = times[-1] - last - span_s
     # Stamps that merely jitter steer the rate a little; a stream that has got far ahead of them is squeezed.
-    limit_s = span_s / 2 if abs(error_s) > track.tolerance_s else span_s * _MAX_RATE_ERROR
+    limit_s = span_s / 2 if abs(error_s) > track.tolerance_s else span_s * MAX_RATE_ERROR
     return np.linspace(last, last + span_s + max(-limit_s, min(limit_s, error_s)), count + 1)[1:]

@@ -2,41 +2,133 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator, Coroutine
+import threading
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..link import RouteError
+from ..link import Link, RouteError, Sender
 
 if TYPE_CHECKING:
     from bleak import BleakClient
 
 _T = TypeVar("_T")
 _FIND_S, _CONNECT_S = 3.0, 15.0
+_POLL_S = 0.1
+_REMEDY = "switch it on and allow this program to use it, or plug in a Bluetooth LE adapter"
+
+Session = Callable[["BleakClient", Link], Awaitable[None]]
+"""Makes a connected device send, and delivers while the link wants it."""
 
 
-def run(work: Coroutine[Any, Any, _T]) -> _T:
+class Unwanted(BaseException):
+    """Ends a session from deep within. Like a cancellation, it is no failure."""
+
+
+@dataclass(frozen=True)
+class Advert:
+    address: str
+    name: str
+    services: tuple[str, ...]
+
+
+class _SharedScan:
+    """Whoever asks while a scan is under way gets the outcome of that scan."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._scans = 0
+        self._outcome: list[Advert] | RouteError = []
+
+    def __call__(self, look_s: float) -> list[Advert]:
+        before = self._scans
+        with self._lock:
+            if self._scans == before:
+                try:
+                    self._outcome = _run(_scan(look_s))
+                except RouteError as error:
+                    self._outcome = error
+                self._scans += 1
+            if isinstance(self._outcome, RouteError):
+                raise RouteError(str(self._outcome))
+            return self._outcome
+
+
+in_reach = _SharedScan()
+
+
+def sender(route: str, advert: Advert, session: Session, dropped: str = "the link dropped") -> Sender:
+    async def listen(link: Link) -> None:
+        async with _connect(advert.address) as client:
+            try:
+                await session(client, link)
+            except Unwanted:
+                pass
+            except Exception as error:
+                # Whatever was being asked of the device then fails, with a message that misleads.
+                if not client.is_connected:
+                    raise RouteError(dropped) from error
+                raise
+
+    name = advert.name or "unnamed device"
+    return Sender(route, name, advert.address, lambda link: _run(listen(link)), needs_confirming=True)
+
+
+async def wait(
+    client: "BleakClient", link: Link, at_most_s: float = float("inf"), until: Callable[[], object] = lambda: False
+) -> bool:
+    """Let notifications come in. False as soon as the link is no longer wanted."""
+    deadline_s = time.monotonic() + at_most_s
+    while link.wanted():
+        if not client.is_connected:
+            raise RouteError("not connected")
+        if until() or time.monotonic() >= deadline_s:
+            return True
+        await asyncio.sleep(min(_POLL_S, at_most_s))
+    return False
+
+
+async def subscribe(client: "BleakClient", characteristic: str, take: Callable[[bytes], None]) -> None:
+    await client.start_notify(characteristic, lambda _, data: take(bytes(data)))
+
+
+def has(client: "BleakClient", characteristic: str) -> bool:
+    return client.services.get_characteristic(characteristic) is not None
+
+
+def uuid(short: str) -> str:
+    return f"0000{short}-0000-1000-8000-00805f9b34fb"
+
+
+def _run(work: Coroutine[Any, Any, _T]) -> _T:
     from bleak.exc import BleakError
 
     try:
         return asyncio.run(work)
     except TimeoutError as error:
         raise RouteError("the device does not answer") from error
-    except BleakError as error:
-        raise RouteError(f"Bluetooth says: {error.args[0] if error.args else error}") from error
-    except (OSError, EOFError) as error:
-        raise RouteError("this computer has no working Bluetooth") from error
+    except (BleakError, OSError, EOFError) as error:
+        raise RouteError(f"Bluetooth says: {error.args[0] if isinstance(error, BleakError) else error}") from error
 
 
-async def scan(duration_s: float) -> dict[str, str]:
-    """The name of each device that advertises, by its address."""
+async def _scan(look_s: float) -> list[Advert]:
     from bleak import BleakScanner
+    from bleak.exc import BleakError
 
-    found = await asyncio.wait_for(BleakScanner.discover(duration_s, return_adv=True), duration_s + _FIND_S)
-    return {address: advert.local_name or device.name or "" for address, (device, advert) in found.items()}
+    try:
+        found = await asyncio.wait_for(BleakScanner.discover(look_s, return_adv=True), look_s + _FIND_S)
+    except (BleakError, OSError, EOFError) as error:
+        cause = f" ({str(error.args[0]).rstrip('.')})" if isinstance(error, BleakError) and error.args else ""
+        raise RouteError(f"this computer has no working Bluetooth{cause}: {_REMEDY}") from error
+    return [
+        Advert(address, advert.local_name or device.name or "", tuple(advert.service_uuids))
+        for address, (device, advert) in found.items()
+    ]
 
 
 @contextlib.asynccontextmanager
-async def connect(address: str) -> AsyncGenerator["BleakClient"]:
+async def _connect(address: str) -> AsyncGenerator["BleakClient"]:
     from bleak import BleakClient, BleakScanner
 
     device = await BleakScanner.find_device_by_address(address, _FIND_S)
@@ -44,7 +136,3 @@ async def connect(address: str) -> AsyncGenerator["BleakClient"]:
         raise RouteError("it is out of reach or switched off")
     async with BleakClient(device, timeout=_CONNECT_S) as client:
         yield client
-
-
-def uuid(short: str) -> str:
-    return f"0000{short}-0000-1000-8000-00805f9b34fb"
