@@ -18,6 +18,8 @@ _ROWS = {
     "I": "z",
 }
 NAMES = tuple(row + place for row, places in _ROWS.items() for place in places.split())
+ULTRACORTEX = ("Fp1", "Fp2", "C3", "C4", "P7", "P8", "O1", "O2", "F7", "F8", "F3", "F4", "T7", "T8", "P3", "P4")
+"""Where OpenBCI's GUI expects the channels of a board, which names none."""
 _STANDARD = {name.lower(): name for name in NAMES} | {"t3": "T7", "t4": "T8", "t5": "P7", "t6": "P8"}
 # A second electrode after the dash would make it a bipolar derivation, which is no one electrode's signal.
 _LABEL = re.compile(r"(?:(?:eeg|raw)[\s._:-]*)?([a-z]+\d*)(?:\s*-\s*(?:ref|le|ar|avg|a1|a2|m1|m2))?[\s.]*")
