@@ -1,5 +1,6 @@
 """The EEG of a Muse 2, Muse S or Muse S Athena over direct Bluetooth."""
 
+import time
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -56,6 +57,9 @@ async def _subscribe(client: "BleakClient", link: Link) -> tuple[str, ...]:
     def take_electrode(electrode: int, data: bytes) -> None:
         deliver(joiner.add(electrode, data))
 
+    def take_athena(data: bytes) -> None:
+        deliver(unpacker.add(data, time.monotonic()))
+
     athena = radio.has(client, ATHENA)
     if not all(radio.has(client, needed) for needed in ([CONTROL] if athena else [CONTROL, *ELECTRODES])):
         raise RouteError("it does not offer EEG as a Muse 2, S or Athena does")
@@ -64,7 +68,7 @@ async def _subscribe(client: "BleakClient", link: Link) -> tuple[str, ...]:
     if athena:
         for characteristic in (ATHENA, ATHENA_TOO):
             if radio.has(client, characteristic):
-                await radio.subscribe(client, characteristic, lambda data: deliver(unpacker.add(data)))
+                await radio.subscribe(client, characteristic, take_athena)
         return _ATHENA_START
     for electrode, characteristic in enumerate(ELECTRODES):
         await radio.subscribe(client, characteristic, partial(take_electrode, electrode))

@@ -30,8 +30,8 @@ class Block:
     """A few samples of an Athena's EEG."""
 
     counter: int
-    clock_s: float
-    """Its packet's time on the headband's clock, which is good to a fraction of a second."""
+    packet: int
+    """The low byte of its packet's counter."""
     values: Floats
     """(samples, 4) in µV."""
 
@@ -54,13 +54,13 @@ def decode_athena(data: bytes) -> list[Block]:
     blocks: list[Block] = []
     while data and _HEADER_BYTES <= data[0] <= len(data):
         packet, data = data[: data[0]], data[data[0] :]
-        clock_s, start = int.from_bytes(packet[3:9], "little") / 1000, _HEADER_BYTES
+        start = _HEADER_BYTES
         while start < len(packet) and (tag := packet[start]) in _PAYLOAD_BYTES:
             end = start + _BLOCK_HEADER_BYTES + _PAYLOAD_BYTES[tag]
             if tag in _EEG_CHANNELS and end <= len(packet):
                 payload = np.frombuffer(packet[start + _BLOCK_HEADER_BYTES : end], np.uint8)
                 counts = np.unpackbits(payload, bitorder="little").reshape(-1, _EEG_CHANNELS[tag], len(_BITS)) @ _BITS
-                blocks.append(Block(packet[start + 1], clock_s, (counts[:, :4] - 8192) * _ATHENA_UV_PER_COUNT))
+                blocks.append(Block(packet[start + 1], packet[1], (counts[:, :4] - 8192) * _ATHENA_UV_PER_COUNT))
             start = end
     return blocks
 
@@ -96,28 +96,34 @@ class Joiner:
 
 
 class AthenaUnpacker:
-    """Places blocks by their counter. That repeats within seconds, so the clock tells of whole cycles."""
+    """Places blocks by their counter. The headband's clock is of no use: its unit differs between firmwares."""
 
     def __init__(self) -> None:
         self._last: Block | None = None
+        self._arrival = 0.0
         self._samples = 0
 
-    def add(self, data: bytes) -> tuple[Floats, Floats] | None:
+    def add(self, data: bytes, arrival: float) -> tuple[Floats, Floats] | None:
         """Stamps (n,) in seconds since the first block, and values (n, 4)."""
-        placed = [(stamps, block.values) for block in decode_athena(data) if (stamps := self._place(block)) is not None]
-        if not placed:
-            return None
-        return np.concatenate([stamps for stamps, _ in placed]), np.concatenate([values for _, values in placed])
+        stamps: list[Floats] = []
+        values: list[Floats] = []
+        for block in decode_athena(data):
+            if advance := self._advance(block, arrival - self._arrival):
+                self._last, self._arrival = block, arrival
+                self._samples += advance * len(block.values)
+                stamps.append(np.arange(-len(block.values), 0, dtype=np.float64) + self._samples)
+                values.append(block.values)
+        return (np.concatenate(stamps) / EEG.rate_hz, np.concatenate(values)) if stamps else None
 
-    def _place(self, block: Block) -> Floats | None:
-        count = len(block.values)
-        if self._last is not None:
-            advance = (block.counter - self._last.counter) % _BLOCK_CYCLE
-            by_clock = (block.clock_s - self._last.clock_s) * EEG.rate_hz / count
-            advance += _BLOCK_CYCLE * max(-1, round((by_clock - advance) / _BLOCK_CYCLE))
-            if -_STALE < advance <= 0:
-                return None
-            self._samples += (advance % _BLOCK_CYCLE or _BLOCK_CYCLE if advance < 0 else advance) * count - count
-        self._last = block
-        self._samples += count
-        return np.arange(self._samples - count, self._samples, dtype=np.float64) / EEG.rate_hz
+    def _advance(self, block: Block, since_s: float) -> int:
+        """By how many blocks the stream has moved on; 0 for a repeat."""
+        if self._last is None:
+            return 1
+        advance = (block.counter - self._last.counter) % _BLOCK_CYCLE
+        packets = (block.packet - self._last.packet) % _BLOCK_CYCLE
+        by_clock = since_s * EEG.rate_hz / len(block.values)
+        if advance > _BLOCK_CYCLE - _STALE and by_clock < _BLOCK_CYCLE / 2 and not 0 < packets < _BLOCK_CYCLE - _STALE:
+            return 0
+        # The counter repeats within seconds. Once packets are missing, only the clock tells of whole cycles.
+        cycles = max(0, round((by_clock - advance) / _BLOCK_CYCLE)) if packets > _PATIENCE else 0
+        return advance + _BLOCK_CYCLE * cycles

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from wer_monitor.devices import e4
+from wer_monitor.devices import audio, e4
 from wer_monitor.devices.clock import ClockMap
+from wer_monitor.devices.events import Kind, Stream
 
 NOW = 1.8e9
 
@@ -87,3 +88,107 @@ def test_times_ascend_and_stay_near_whatever_the_stamps(chunks):
     mapped = [clock.map(e4.PULSE, np.array(stamps), NOW + index / 8) for index, stamps in enumerate(chunks)]
     times = np.concatenate([[NOW - 60], *mapped, [NOW + 60]])
     assert (np.diff(times) > 0).all()
+
+
+def eeg(rate_hz):
+    return Stream(Kind.EEG, rate_hz, "test", ("Cz",))
+
+
+FAST = [(eeg(256.0), 12), (eeg(1000.0), 50), (audio.stream("test"), 3200)]
+
+
+@pytest.mark.parametrize("ppm", [-1000, 100, 1000])
+@pytest.mark.parametrize(("stream", "burst"), FAST)
+def test_counted_fast_streams_neither_drift_nor_get_gaps(stream, burst, ppm):
+    rng, true = np.random.default_rng(0), 1 + ppm * 1e-6
+    taken, mapped = deliver(lambda t: t, 150, stream, burst, lambda t: t * (true - 1) + rng.exponential(0.01) * (t > 1))
+    assert np.abs(mapped - taken * true).max() < 0.07
+    assert np.abs(np.diff(mapped) * stream.rate_hz - 1).max() < 0.01
+
+
+@pytest.mark.parametrize(("stream", "burst"), [(eeg(256.0), 12), (eeg(256.0), 2), (eeg(1000.0), 1)])
+def test_one_lost_packet_of_a_counted_stream_is_a_gap_however_short(stream, burst):
+    lost = 100 * burst / stream.rate_hz
+    taken, mapped = deliver(lambda t: t + 77, 2 * lost, stream, burst, sent=lambda t: abs(t - lost) > 1e-9)
+    assert mapped == pytest.approx(taken, abs=1e-4)
+
+
+@pytest.mark.parametrize("jitter_s", [0, 0.01])
+@pytest.mark.parametrize("true_hz", [54.5, 54.75, 55.3])
+def test_a_rate_that_is_not_quite_the_declared_one_makes_no_gaps(true_hz, jitter_s):
+    """A real Verity Sense sends 54.75 samples a second where it declares 55."""
+    rng, clock, taken = np.random.default_rng(0), ClockMap(), np.arange(9000).reshape(-1, 36) / true_hz
+    stream = Stream(Kind.PULSE, 55.0, "test")
+    mapped = np.array([clock.map(stream, t + rng.uniform(0, jitter_s), NOW + t[-1]) - NOW for t in taken])
+    assert mapped == pytest.approx(taken, abs=0.05)
+    assert np.diff(mapped.ravel()) == pytest.approx(1 / 55, rel=0.02)
+
+
+BEATS = Stream(Kind.BEATS, 0.0, "test")
+
+
+def heartbeats(count, mean_s=0.8):
+    intervals_s = mean_s * np.random.default_rng(0).normal(1, 0.04, count)
+    return intervals_s.cumsum(), intervals_s
+
+
+def deliver_beats(times, intervals_s, stamp, clock=None):
+    """Once a second, as a strap reports them. `stamp` takes the beats' times and that of the report."""
+    clock, reports = clock or ClockMap(), np.ceil(times)
+    mapped = [
+        clock.map(BEATS, stamp(times[sent], at), NOW + at, values=intervals_s[sent, None])
+        for at in np.unique(reports)
+        for sent in [reports == at]
+    ]
+    return np.concatenate(mapped) - NOW
+
+
+@pytest.mark.parametrize("ppm", [0, -500, 500])
+def test_beats_with_their_own_stamps_keep_their_intervals_and_gaps_for_hours(ppm):
+    times, intervals_s = (np.delete(part, [100, 300, *range(500, 540)]) for part in heartbeats(9000))
+    mapped = deliver_beats(times, intervals_s, lambda times, _: times * (1 + ppm * 1e-6) + 1e6)
+    assert np.diff(mapped) == pytest.approx(np.diff(times), rel=0.004)
+    assert np.abs(mapped - times).max() < 1.7
+
+
+@pytest.mark.parametrize("mean_s", [0.4, 0.8, 1.05, 1.4])
+def test_beats_that_are_stamped_as_they_are_pushed_become_adjacent_but_not_across_a_gap(mean_s):
+    times, intervals_s = (np.delete(part, range(300, 306)) for part in heartbeats(600, mean_s))
+    mapped = deliver_beats(times, intervals_s, lambda times, at: np.full(len(times), at))
+    apart = np.flatnonzero(np.abs(np.diff(mapped) - intervals_s[1:]) > 0.021) + 1
+    assert 300 in apart
+    assert len(apart) <= 4
+    assert np.abs(mapped - times).max() < 1.5
+
+
+@pytest.mark.parametrize("step_s", [-3600, 30, 1.7e9])
+def test_a_step_in_the_clock_of_beats_is_taken_out(step_s):
+    times, intervals_s = heartbeats(100)
+    mapped = deliver_beats(times, intervals_s, lambda times, _: times + step_s * (times > 30))
+    assert np.abs(mapped - times).max() < 0.6
+
+
+@pytest.mark.parametrize(("base", "within_s"), [(500.0, 1e-4), (0.0, 0.6), (1.5e9, 0.6)])
+def test_beats_share_the_offset_of_a_regular_stream_only_if_they_share_its_clock(base, within_s):
+    clock, (times, intervals_s) = ClockMap(), heartbeats(20)
+    ecg = Stream(Kind.ECG, 130.0, "test")
+    clock.map(ecg, 500 + np.arange(-73, 1) / 130, NOW)
+    assert deliver_beats(times, intervals_s, lambda t, _: t + base, clock) == pytest.approx(times, abs=within_s)
+    assert clock.map(ecg, 520 + np.arange(73) / 130, NOW + 21)[0] == pytest.approx(NOW + 20, abs=1e-4)
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.tuples(st.floats(0, 3) | st.floats(-1e10, 1e10), st.floats(0, 2) | st.floats()), min_size=1, max_size=4
+        ),
+        max_size=15,
+    )
+)
+def test_the_times_of_beats_ascend_whatever_the_stamps_and_intervals(chunks):
+    clock = ClockMap()
+    mapped = [
+        clock.map(BEATS, np.array(chunk)[:, 0], NOW + index, values=np.array(chunk)[:, 1:])
+        for index, chunk in enumerate(chunks)
+    ]
+    assert (np.diff(np.concatenate([[NOW - 2000], *mapped, [NOW + 2000]])) > 0).all()
