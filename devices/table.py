@@ -14,23 +14,60 @@ import numpy as np
 from .errors import MonitorError
 from .events import Floats
 
-_QUOTED_DECIMAL_COMMA = re.compile(r'"(\s*[-+]?\d+),(\d+\s*)"')
+QUOTED_DECIMAL_COMMA = re.compile(r'"(\s*[-+]?\d+),(\d+\s*)"')
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+AS_EXPORTED = "Use the file as it was exported, before another program saved it."
 
 
-class Table:
+class Cells:
+    """Reads the cells of one file, and names the line of one that cannot be read."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def error(self, line: int, cause: str) -> MonitorError:
+        return MonitorError(f"{self.name}, line {line}: {cause}")
+
+    def number(self, line: int, cell: str) -> float:
+        value = as_number(cell)
+        if value is not None:
+            return value
+        if re.fullmatch(r"-?\d+([.,]\d+){2,}", cell):
+            raise self.error(line, f"{cell!r} has thousands separators, which hide its decimal point. {AS_EXPORTED}")
+        raise self.error(line, f"{cell[:40]!r} is not a number. {AS_EXPORTED}")
+
+    def known_number(self, line: int, cell: str) -> float:
+        if not math.isfinite(value := self.number(line, cell)):
+            raise self.error(line, f"a value is needed where it says {cell!r}. {AS_EXPORTED}")
+        return value
+
+    def moment(self, line: int, cell: str) -> float | None:
+        """Unix seconds from a number or a date (UTC unless it says otherwise); None if the cell is neither."""
+        number = as_number(cell)
+        if number is not None:
+            if "e" in cell.lower() and len(re.sub(r"\D", "", cell.lower().partition("e")[0])) < 10:
+                raise self.error(line, f"the time {cell!r} has been rounded. {AS_EXPORTED}")
+            if 30_000 < number < 70_000:
+                raise self.error(line, f"the time {cell!r} has become a spreadsheet's day number. {AS_EXPORTED}")
+            return number if math.isfinite(number) else None
+        readings = _dates(cell)
+        if len(readings) > 1:
+            raise self.error(line, f"in {cell!r} day and month could be either way round. Write it as YYYY-MM-DD.")
+        if readings and cell.count(":") < 2:
+            raise self.error(line, f"the time {cell!r} has lost its seconds. {AS_EXPORTED}")
+        return next((date.replace(tzinfo=date.tzinfo or UTC).timestamp() for date in readings), None)
+
+
+class Table(Cells):
     """A file with a known number of columns. Knowing it is what tells a decimal comma from a separator."""
 
     def __init__(self, name: str, data: bytes, columns: int) -> None:
-        self.name = name
+        super().__init__(name)
         self.columns = columns
         self._data = data
 
     def _lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self._data), "utf-8-sig", errors="replace")
-
-    def error(self, line: int, cause: str) -> MonitorError:
-        return MonitorError(f"{self.name}, line {line}: {cause}")
 
     def rows(self, after: int = 0) -> Iterator[tuple[int, list[str]]]:
         """The number and the cells of each line past line `after` that is not empty."""
@@ -38,7 +75,7 @@ class Table:
             if line.strip() == '""':
                 line = "nan"  # As pandas and Python's csv write a missing value that is alone in its row.
             elif '"' in line:
-                line = _QUOTED_DECIMAL_COMMA.sub(r"\1.\2", line).replace('"', "")
+                line = QUOTED_DECIMAL_COMMA.sub(r"\1.\2", line).replace('"', "")
             line = line.strip(",;\t| \xa0\n")
             if not line:
                 continue
@@ -56,7 +93,7 @@ class Table:
         marks: dict[str, int] = {}
         for line, row in self.rows(after):
             if len(row) != self.columns:
-                raise self.error(line, f"expected {self.columns} value(s) but found {len(row)}. {_DAMAGED}")
+                raise self.error(line, f"expected {self.columns} value(s) but found {len(row)}. {AS_EXPORTED}")
             for cell in row:
                 cells.append(self.number(line, cell))
                 if mark := "," if "," in cell else "." if "." in cell else "":
@@ -65,7 +102,7 @@ class Table:
             raise self.error(
                 marks[","],
                 f"this has a comma where line {marks['.']} has a point, so one of them may separate thousands "
-                f"or columns. {_DAMAGED}",
+                f"or columns. {AS_EXPORTED}",
             )
         return np.array(cells).reshape(-1, self.columns)
 
@@ -73,38 +110,6 @@ class Table:
         """The numbers of those that lie among the rows."""
         filled = [number for number, _ in self.rows()]
         return sorted(set(range(filled[0], filled[-1])) - set(filled))
-
-    def number(self, line: int, cell: str) -> float:
-        value = as_number(cell)
-        if value is not None:
-            return value
-        if re.fullmatch(r"-?\d+([.,]\d+){2,}", cell):
-            raise self.error(line, f"{cell!r} has thousands separators, which hide its decimal point. {_DAMAGED}")
-        raise self.error(line, f"{cell[:40]!r} is not a number. {_DAMAGED}")
-
-    def known_number(self, line: int, cell: str) -> float:
-        if not math.isfinite(value := self.number(line, cell)):
-            raise self.error(line, f"a value is needed where it says {cell!r}. {_DAMAGED}")
-        return value
-
-    def moment(self, line: int, cell: str) -> float | None:
-        """Unix seconds from a number or a date (UTC unless it says otherwise); None if the cell is neither."""
-        number = as_number(cell)
-        if number is not None:
-            if "e" in cell.lower() and len(re.sub(r"\D", "", cell.lower().partition("e")[0])) < 10:
-                raise self.error(line, f"the time {cell!r} has been rounded. {_DAMAGED}")
-            if 30_000 < number < 70_000:
-                raise self.error(line, f"the time {cell!r} has become a spreadsheet's day number. {_DAMAGED}")
-            return number if math.isfinite(number) else None
-        readings = _dates(cell)
-        if len(readings) > 1:
-            raise self.error(line, f"in {cell!r} day and month could be either way round. Write it as YYYY-MM-DD.")
-        if readings and cell.count(":") < 2:
-            raise self.error(line, f"the time {cell!r} has lost its seconds. {_DAMAGED}")
-        return next((date.replace(tzinfo=date.tzinfo or UTC).timestamp() for date in readings), None)
-
-
-_DAMAGED = "Use the file as it was exported, before another program saved it."
 
 
 def as_number(cell: str) -> float | None:

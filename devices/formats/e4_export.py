@@ -32,7 +32,7 @@ def recognises(path: Path, head: bytes) -> bool:
     return bool(_locate(path).keys() & STREAMS.keys())
 
 
-def load(path: Path, hints: Hints) -> Recorded:
+def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     events = read(path)
     return Recorded(frozenset(event.stream.kind for event in events if isinstance(event, Chunk)), Clock.UNIX, events)
 
@@ -61,7 +61,7 @@ def _locate(path: Path) -> dict[str, str]:
     """Where each of the export's files lies inside the folder or zip, by its name in lower case."""
     if path.is_dir():
         members = [child.name for child in path.iterdir() if child.is_file()]
-    elif zipfile.is_zipfile(path):
+    elif path.is_file() and zipfile.is_zipfile(path):
         with _open_zip(path) as archive:
             members = archive.namelist()
     else:

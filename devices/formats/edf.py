@@ -1,4 +1,4 @@
-"""Reads EDF and BDF, plain or with annotations and interruptions (EDF+, BDF+), a few megabytes at a time."""
+"""Reads EDF and BDF, plain or with annotations and interruptions (EDF+, BDF+), a block of records at a time."""
 
 import contextlib
 import logging
@@ -17,13 +17,14 @@ from numpy.typing import NDArray
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Mark
 from .channels import Channel, Choice, choose
-from .recorded import Clock, Hints, Recorded, in_order
+from .recorded import MAX_GAP_S, Clock, Hints, Recorded, with_marks
 
 log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = {b"0       ": 2, b"\xffBIOSEMI": 3}
 _FIELD_BYTES = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**19
+_ROUNDING_S = 2e-4
 _ANNOTATION = re.compile(rb"([+-]\d+(?:\.\d*)?)(?:\x15[\d.]*)?\x14([^\x00]*)")
 
 Records = NDArray[np.uint8]
@@ -59,7 +60,7 @@ def recognises(path: Path, head: bytes) -> bool:
     return head[:8] in _SAMPLE_BYTES and b"\n" not in head[:256]
 
 
-def load(path: Path, hints: Hints) -> Recorded:
+def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     try:
         header = _header(path)
         signals = [signal for signal in header.signals if not _is_notes(signal) and not _is_triggers(signal)]
@@ -73,7 +74,8 @@ def load(path: Path, hints: Hints) -> Recorded:
     except ValueError as error:
         raise MonitorError(f"{path} has a damaged header ({error}). Export or copy it again.") from error
     kinds = frozenset(choice.stream.kind for choice in choices)
-    return Recorded(kinds, Clock.NONE if header.start is None else Clock.LOCAL, _events(path, header, scaled))
+    clock, marks = Clock.NONE if header.start is None else Clock.LOCAL, list[Mark]()
+    return Recorded(kinds, clock, with_marks(_chunks(path, header, scaled, marks), marks))
 
 
 def _header(path: Path) -> _Header:
@@ -144,42 +146,40 @@ def _scale(signal: _Signal) -> tuple[float, float]:
     return gain, low - gain * digital_low
 
 
-def _events(path: Path, header: _Header, scaled: list[tuple[Choice, list[_Signal], Floats]]) -> Iterator[Chunk | Mark]:
+def _chunks(
+    path: Path, header: _Header, scaled: list[tuple[Choice, list[_Signal], Floats]], marks: list[Mark]
+) -> Iterator[Chunk]:
+    """Adds annotations and triggers to `marks` as it goes."""
     origin, due_s, trigger = header.start or 0.0, None, None
-    marks: list[Mark] = []
     triggers = next(filter(_is_triggers, header.signals), None)
     for records in _blocks(path, header):
-        onsets_s, notes = _annotations(records, header)
-        if header.interrupted:
-            if not (np.diff(onsets_s, prepend=-np.inf if due_s is None else due_s - header.record_s) > 0).all():
-                raise MonitorError(f"{path} has records whose times are missing or out of order. Export it again.")
-        else:
-            first_s = float(np.nan_to_num(onsets_s[0])) if due_s is None else due_s
-            onsets_s = first_s + np.arange(len(records)) * header.record_s
-        if (
-            np.diff(onsets_s, prepend=onsets_s[0] if due_s is None else due_s).min() < -1e-3
-            or (np.diff(onsets_s) < header.record_s - 1e-3).any()
-        ):
-            raise MonitorError(f"{path} has records that overlap in time. Export it again.")
-        due_s = onsets_s[-1] + header.record_s
+        stored_s, notes = _annotations(records, header)
+        onsets_s = _onsets(path, header, stored_s, due_s)
+        due_s = float(onsets_s[-1]) + header.record_s
         marks += [Mark(origin + onset_s, text) for onset_s, text in notes]
         if triggers:
             codes = _counts(records, triggers, header.sample_bytes).ravel() & 0xFFFF
             times = _times(origin + onsets_s, header.rate_hz(triggers), len(codes))
-            changes = np.flatnonzero(
-                (np.diff(codes, prepend=codes[0] if trigger is None else trigger) != 0) & (codes > 0)
-            )
-            marks += [Mark(float(times[at]), str(codes[at])) for at in changes]
+            changed = np.diff(codes, prepend=codes[0] if trigger is None else trigger) != 0
+            marks += [Mark(float(times[at]), str(codes[at])) for at in np.flatnonzero(changed & (codes > 0))]
             trigger = codes[-1]
-        chunks: list[Chunk] = []
         for choice, members, scales in scaled:
             counts = np.stack([_counts(records, signal, header.sample_bytes).ravel() for signal in members])
             values = choice.convert(np.ascontiguousarray(counts.T) * scales[:, 0] + scales[:, 1])
-            chunks.append(Chunk(choice.stream, _times(origin + onsets_s, choice.stream.rate_hz, len(values)), values))
-        # An annotation may be stored in any record. One that is stored late is put where its block starts.
-        start, end = chunks[0].time, origin + due_s
-        yield from in_order([*chunks, *(Mark(max(start, mark.time), mark.text) for mark in marks if mark.time < end)])
-        marks = [mark for mark in marks if mark.time >= end]
+            yield Chunk(choice.stream, _times(origin + onsets_s, choice.stream.rate_hz, len(values)), values)
+
+
+def _onsets(path: Path, header: _Header, stored_s: Floats, due_s: float | None) -> Floats:
+    """When each record starts. Only a file that declares interruptions can have them."""
+    due_s = float(np.nan_to_num(stored_s[0])) if due_s is None else due_s
+    if not header.interrupted:
+        return due_s + np.arange(len(stored_s), dtype=np.float64) * header.record_s
+    pauses_s = np.diff(stored_s, prepend=due_s - header.record_s) - header.record_s
+    if not ((pauses_s > -_ROUNDING_S) & (pauses_s < MAX_GAP_S)).all():
+        raise MonitorError(
+            f"{path} has records whose times are missing, overlap or lie over a day apart. Export it again, in parts."
+        )
+    return stored_s
 
 
 def _blocks(path: Path, header: _Header) -> Iterator[Records]:

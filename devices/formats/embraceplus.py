@@ -20,10 +20,10 @@ _SENSORS = {"bvp": Kind.PULSE, "eda": Kind.EDA, "temperature": Kind.TEMPERATURE,
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    return bool(_files(path))
+    return bool(_files(path)) if path.is_dir() else head.startswith(b"Obj\x01")
 
 
-def load(path: Path, hints: Hints) -> Recorded:
+def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     return Recorded(frozenset(_SENSORS.values()), Clock.UNIX, read(path))
 
 
@@ -47,8 +47,7 @@ def read(path: Path) -> Iterator[Chunk | Mark]:
 def _files(path: Path) -> list[Path]:
     if path.is_dir():
         return [child for child in path.iterdir() if child.suffix.lower() == ".avro" and child.name[0] != "."]
-    with path.open("rb") as file:
-        return [path] if file.read(4) == b"Obj\x01" else []
+    return [path]
 
 
 def _start(file: Path) -> float:

@@ -1,18 +1,25 @@
 """What every reader takes and gives."""
 
-from collections.abc import Iterable, Sequence
+import heapq
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from enum import Enum, auto
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..electrodes import standard_name
 from ..errors import MonitorError
 from ..events import Chunk, Kind, Mark
 
-UNUSED = "-"
-"""In a list of electrodes: a channel that is left out."""
+if TYPE_CHECKING:
+    from ..lsl.custom import Custom
+
+EARLIEST_UNIX = 5e8
+"""Smaller stamps count from something else, such as the start of a computer."""
+MAX_GAP_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -20,12 +27,12 @@ class Hints:
     """What the user knows and a file may not say."""
 
     electrodes: tuple[str, ...] = ()
-    """The place of each channel that a file only numbers."""
+    """The place of each channel that a file only numbers, or "" to leave it out."""
     rate_hz: float | None = None
     """Of a table without times."""
     zone: tzinfo | None = None
     """Of times that name none. None is this computer's."""
-    streams: Sequence[Any] = ()
+    streams: Sequence["Custom"] = ()
     """The config's own descriptions of LSL streams."""
 
     def named(self, labels: Sequence[str], path: Path) -> list[str]:
@@ -34,7 +41,7 @@ class Hints:
             return list(labels)
         if len(self.electrodes) > len(labels):
             raise MonitorError(f"--electrodes names {len(self.electrodes)} channels, but {path} has {len(labels)}.")
-        given = [label if name == UNUSED else name for name, label in zip(self.electrodes, labels, strict=False)]
+        given = [name or label for name, label in zip(self.electrodes, labels, strict=False)]
         return [*given, *labels[len(given) :]]
 
 
@@ -54,7 +61,51 @@ class Recorded:
     clock: Clock
     events: Iterable[Chunk | Mark]
     """In the order in which they start. They can be gone through once."""
+    unusable: str = ""
+    """Why a file that belongs to a recording adds nothing to it."""
 
 
 def in_order(events: Iterable[Chunk | Mark]) -> list[Chunk | Mark]:
     return sorted(events, key=lambda event: event.time)
+
+
+def with_marks(chunks: Iterable[Chunk], marks: list[Mark]) -> Iterator[Chunk | Mark]:
+    """`marks` may grow while the chunks are being read, ahead of them."""
+    latest = -math.inf
+    for chunk in chain(chunks, [None]):
+        end = chunk.time if chunk else math.inf
+        yield from in_order(Mark(max(latest, mark.time), mark.text) for mark in marks if mark.time < end)
+        marks[:], latest = [mark for mark in marks if mark.time >= end], end
+        if chunk:
+            yield chunk
+
+
+def shifted(events: Iterable[Chunk | Mark], by_s: float) -> Iterator[Chunk | Mark]:
+    for event in events:
+        if isinstance(event, Mark):
+            yield Mark(event.time + by_s, event.text)
+        else:
+            yield Chunk(event.stream, event.times + by_s, event.values) if by_s else event
+
+
+def merged(sources: Sequence[tuple[str, Iterable[Chunk | Mark]]], remedy: str) -> Iterator[Chunk | Mark]:
+    """The events of named sources in one order. No sensor can be in two at once, and a person has one EEG."""
+    ends: dict[tuple[Kind, str], tuple[float, int]] = {}
+    latest: tuple[float, int] | None = None
+    numbered = (zip(events, repeat(index)) for index, (_, events) in enumerate(sources))
+    for event, index in heapq.merge(*numbered, key=lambda pair: pair[0].time):
+        if isinstance(event, Chunk):
+            kind = event.stream.kind
+            sensor = kind, "" if kind in (Kind.EEG, Kind.AUDIO) else event.stream.device
+            end, other = ends.get(sensor, (-math.inf, index))
+            if other != index and event.time < end - 1:
+                raise MonitorError(
+                    f"{sources[other][0]} and {sources[index][0]} overlap in time, and both hold {kind.name}. {remedy}"
+                )
+            if latest and latest[1] != index and event.time > latest[0] + MAX_GAP_S:
+                raise MonitorError(
+                    f"{sources[index][0]} starts over a day after {sources[latest[1]][0]} has ended. {remedy}"
+                )
+            ends[sensor] = float(event.times[-1]), index
+            latest = max(latest or ends[sensor], ends[sensor])
+        yield event

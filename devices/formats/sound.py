@@ -25,7 +25,7 @@ def recognises(path: Path, head: bytes) -> bool:
     return head.startswith(_MAGIC + _MP3_FRAMES) and b"\0" in head
 
 
-def load(path: Path, hints: Hints) -> Recorded:
+def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     return Recorded(frozenset({Kind.AUDIO}), Clock.NONE, _chunks(path))
 
 

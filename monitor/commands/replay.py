@@ -1,13 +1,19 @@
+import re
+from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...devices.errors import MonitorError
 from . import options
 
 
 def replay(
-    paths: Annotated[list[Path], typer.Argument(help="One person's E4 exports (folder or zip) or EmbracePlus files.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="One person's recordings: XDF, EDF, BDF, audio, or the exports of bands and headsets."),
+    ],
     speed: options.Speed = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
@@ -16,13 +22,65 @@ def replay(
     model: options.ModelFile = None,
     device: options.OnDevice = None,
     baseline: options.Baseline = None,
+    electrodes: Annotated[
+        str | None,
+        typer.Option(metavar="LIST", help="For channels that a file only numbers, in order: Fp1,Fp2,skip,ECG."),
+    ] = None,
+    sample_rate: Annotated[
+        float | None, typer.Option(metavar="HZ", help="The rate of a table of electrodes that has no times.")
+    ] = None,
+    zone: Annotated[
+        str | None,
+        typer.Option(
+            "--timezone",
+            metavar="ZONE",
+            help="Where files with local times were recorded: Europe/Berlin or +02:00. By default, this computer's.",
+        ),
+    ] = None,
     config: options.ConfigFile = None,
 ) -> None:
     """Give estimates for a recording, as fast as possible unless --speed is set."""
-    from ...devices.files import read_in_turn
+    from ...devices.files import read_together
+    from ...devices.formats.recorded import Hints
+    from ...models.modalities import modalities_of
     from ..config import load
     from ..run import Options, played, run
 
     settings = load(config)
-    events = played(read_in_turn(paths), settings, duration, speed)
-    run(events, Options(out, overwrite, person, model, device, baseline), settings)
+    if sample_rate is not None and not 1 <= sample_rate <= 100_000:
+        raise MonitorError(f"--sample-rate {sample_rate:g} is no rate in Hz, such as 128.")
+    places = () if electrodes is None else _electrodes(electrodes)
+    recorded = read_together(paths, Hints(places, sample_rate, None if zone is None else _zone(zone), settings.streams))
+    events = played(recorded.events, settings, duration, speed)
+    run(events, modalities_of(recorded.kinds), Options(out, overwrite, person, model, device, baseline), settings)
+
+
+def _electrodes(text: str) -> tuple[str, ...]:
+    from ...devices.electrodes import standard_name
+    from ...devices.lsl.custom import SKIP
+
+    others = {SKIP: "", "ecg": "ECG", "eda": "EDA", "ppg": "PPG"}
+    names: list[str] = []
+    for word in re.split(r"\s*[,;]\s*|\s+", text.strip(" ,;")):
+        name = standard_name(word) or others.get(word.lower())
+        if name is None:
+            raise MonitorError(
+                f"--electrodes has {word!r}, which is no electrode of the 10-10 system such as Fp1 or Cz. "
+                f"Write ECG, EDA or PPG for those, and {SKIP} for any other channel."
+            )
+        if name and name in names:
+            raise MonitorError(f"--electrodes has {name} twice. Write {SKIP} for one of them.")
+        names.append(name)
+    return tuple(names)
+
+
+def _zone(text: str) -> tzinfo:
+    from dateutil import tz
+
+    if match := re.fullmatch(r"(?:utc|gmt)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", text.strip().lower()):
+        return timezone(int(f"{match[1]}1") * timedelta(hours=int(match[2]), minutes=int(match[3] or 0)))
+    if re.fullmatch(r"[A-Za-z]+(/[\w+-]+)*", text) and (zone := tz.gettz(text)):
+        return zone
+    raise MonitorError(
+        f"--timezone {text} is not known. Give a name such as Europe/Berlin, or an offset such as +02:00."
+    )

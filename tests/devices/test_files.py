@@ -18,7 +18,7 @@ SHORT = simulated(20)
 def contents(*paths):
     return [
         (event.stream, event.times.tolist(), event.values.tolist()) if isinstance(event, Chunk) else event
-        for event in files.read_in_turn(paths)
+        for event in files.read_together(paths).events
     ]
 
 
