@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DATASETS = $(addprefix $(WER_MONITOR_DATA)/,wesad physionet-stress stress-predict)
+data = $(addprefix $(WER_MONITOR_DATA)/,$1)
+TRAIN = $(BIN)/wer-monitor train --overwrite --out models/bundled/$(@:model-%=%).onnx
 
-.PHONY: demo test lint model benchmark
+.PHONY: demo test lint models model-wearable model-eeg benchmark
 
 demo: .venv/installed
 	$(BIN)/wer-monitor demo --speed 15
@@ -16,12 +17,24 @@ lint: .venv/installed-dev
 	$(BIN)/pyright --pythonplatform Linux
 	$(BIN)/pyright --pythonplatform Windows
 
-# These two need WER_MONITOR_DATA, the folder that holds the datasets.
-model: .venv/installed-dev
-	$(BIN)/wer-monitor train wearable $(DATASETS) --out models/bundled/wearable.onnx --overwrite
+# These need WER_MONITOR_DATA, the folder that holds the datasets.
+models: model-wearable model-eeg model-voice-whisper model-voice-attributes
 
+model-wearable: .venv/installed-dev
+	$(TRAIN) wearable $(call data,wesad physionet-stress stress-predict)
+
+model-eeg: .venv/installed-dev
+	$(TRAIN) eeg $(call data,eegmat)
+
+model-voice-%: .venv/installed-dev
+	$(TRAIN) voice $(call data,crema-d ravdess emodb) --front-end $*
+
+# This also needs WER_MONITOR_WHISPER, a folder with the model.safetensors of openai/whisper-base.
 benchmark: .venv/installed-dev
-	$(BIN)/python benchmarks/wearable.py $(WER_MONITOR_DATA)/wesad/S2/S2_E4_Data
+	$(BIN)/python benchmarks/wearable.py $(call data,wesad/S2/S2_E4_Data)
+	$(BIN)/python benchmarks/eeg.py $(call data,eegmat/Subject00_1.edf formats/muselsl/*.csv)
+	$(BIN)/python benchmarks/voice.py $(call data,emodb) --whisper-folder $(WER_MONITOR_WHISPER)
+	tests/isolated $(BIN)/python benchmarks/live.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -2,15 +2,28 @@
 wer_monitor: 1
 
 # Options on the command line win over what stands here. Paths count from this file's folder.
-profile: empatica       # what `start` looks for
+profile: empatica       # what `start` looks for: one profile, or a list such as [empatica, muse, voice]
 rate_hz: 1              # estimates a second, from 1 to 10
 device: auto            # where models run: auto, cuda or cpu
 e4_server_port: 28000   # of Empatica's streaming server on this computer
+seated: false           # true if the person stays seated, so that a strap's high heart rate is not exercise
 # person: p01           # without it, each run gets a fresh id
-# source: 9ff167        # the name or address of the band to take
-# model: my-model.onnx  # in place of the bundled one
+# source: 9ff167        # the name or address of a device to take, or a list of them
+# model: my-model.onnx  # in place of the bundled one, or a list with one for each modality
 
-# Your own profiles. The routes are e4-lsl, e4-server and e4-ble.
+# The voice model's input. By default it is whisper, or attributes where Whisper's weights cannot be had.
+# voice_front_end: attributes
+# whisper_folder: whisper-base  # holds the weights of openai/whisper-base, in place of a download
+# voice_gate_db: -40            # speech that is quieter, in dB below full scale, is not the person's
+
+# Your own profiles. Each takes one device, from any of its routes; docs/devices.md lists them.
 # profiles:
 #   bluetooth-only:
 #     routes: [e4-ble]
+
+# LSL streams whose metadata is missing or wrong; see docs/lsl.md.
+# streams:
+#   - name: obci_eeg1
+#     kind: eeg
+#     labels: [Fp1, Fp2, C3, C4, P7, P8, O1, skip]
+#     unit: uV

@@ -5,67 +5,39 @@ python benchmarks/wearable.py DATA/wesad/S2/S2_E4_Data
 
 import argparse
 import io
-import itertools
-import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import timing  # isort: skip
 
 import psutil
 from peer import WINDOW_S, Peer
 from wer_monitor.devices import files
-from wer_monitor.devices.events import Event, Tick
-from wer_monitor.devices.ticks import with_ticks
+from wer_monitor.devices.events import Event
 from wer_monitor.models.engine import Engine
 from wer_monitor.models.model import BUNDLED, Model
 from wer_monitor.models.runtime import Device
 from wer_monitor.monitor.outputs import json_lines
 
-ROUNDS, PEER_TICKS, PACED_TICKS = 10, 20, 30
-
-
-def seconds_of(export: Path) -> Iterator[list[Event]]:
-    """Each second's chunks and its tick, as the live loop hands them over."""
-    second: list[Event] = []
-    for event in with_ticks(files.read(export), block_s=1):
-        second.append(event)
-        if isinstance(event, Tick):
-            yield second
-            second = []
-
-
-def timed_ms(work: Callable[..., object], argument: object) -> float:
-    began = time.perf_counter()
-    work(argument)
-    return (time.perf_counter() - began) * 1000
+PACED_TICKS = 30
 
 
 def tick_by_tick(export: Path) -> None:
-    """Means, so that the ticks that also update the baseline count. The two take turns through the recording."""
     engine, write = Engine([Model(BUNDLED["wearable"], Device.CPU)], "p"), json_lines(io.BytesIO())
-    peer, seconds = Peer(export), list(seconds_of(export))
+    peer, seconds = Peer(export), list(timing.seconds_of(files.read(export)))
 
     def estimate(events: list[Event]) -> None:
         write(list(engine.run(events)))
 
-    peer.estimate(WINDOW_S)
-    per_round = (len(seconds) - PACED_TICKS) // ROUNDS
-    ours: list[float] = []
-    theirs: list[float] = []
-    for first in range(0, ROUNDS * per_round, per_round):
-        ours += [timed_ms(estimate, events) for events in seconds[first : first + per_round]]
-        theirs += [timed_ms(peer.estimate, max(WINDOW_S, first + tick)) for tick in range(PEER_TICKS)]
-    our_ms, their_ms = statistics.mean(ours), statistics.mean(theirs)
-    print(f"one estimate, back to back: {our_ms:.3f} ms; peer {their_ms:.1f} ms; {their_ms / our_ms:.0f} times faster")
+    count = (len(seconds) - PACED_TICKS) // timing.ROUNDS * timing.ROUNDS
+    timing.compare("one estimate, back to back", estimate, seconds[:count], lambda at: peer.estimate(max(WINDOW_S, at)))
     paced: list[float] = []
-    for events in itertools.islice(seconds, ROUNDS * per_round, ROUNDS * per_round + PACED_TICKS):
+    for events in seconds[count : count + PACED_TICKS]:
         time.sleep(1)
-        paced.append(timed_ms(estimate, events))
+        paced.append(timing.timed_ms(estimate, events))
     print(f"one estimate, paced at 1 Hz: median {statistics.median(paced):.2f} ms, worst {max(paced):.2f} ms")
 
 

@@ -1,4 +1,4 @@
-"""What all live routes share: how a band is offered, how its samples are handed over, and how it is kept connected."""
+"""What all live routes share: how a device is offered and kept connected, and how its samples are handed over."""
 
 import logging
 import threading
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from .errors import MonitorError
-from .events import Floats, Stream
+from .events import Floats, Kind, Stream
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,8 @@ class Samples:
     """On the monotonic clock."""
     connection: int
     """Stamps of different connections have nothing to do with each other."""
+    address: str = ""
+    """The sender's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,7 @@ class Press:
     text: str
     stamp: float
     arrived_s: float
+    address: str = ""
 
 
 Inbox = SimpleQueue[Samples | Press | Exception]
@@ -46,8 +49,11 @@ Inbox = SimpleQueue[Samples | Press | Exception]
 class Link:
     """A route's end of one connection. It only copies, so that nothing downstream can hold up capture."""
 
-    def __init__(self, inbox: Inbox, stop: threading.Event, connection: int, on_first: Callable[[], None]) -> None:
+    def __init__(
+        self, inbox: Inbox, stop: threading.Event, connection: int, on_first: Callable[[], None], address: str = ""
+    ) -> None:
         self._inbox, self._stop, self._connection, self._on_first = inbox, stop, connection, on_first
+        self._address = address
         self._heard_s: float | None = None
         self.delivered = False
 
@@ -56,10 +62,10 @@ class Link:
         if not self.delivered:
             self.delivered = True
             self._on_first()
-        self._inbox.put(Samples(stream, stamps, values, self._heard_s, self._connection))
+        self._inbox.put(Samples(stream, stamps, values, self._heard_s, self._connection, self._address))
 
     def press(self, text: str, stamp: float = float("nan")) -> None:
-        self._inbox.put(Press(text, stamp, time.monotonic()))
+        self._inbox.put(Press(text, stamp, time.monotonic(), self._address))
 
     def wanted(self) -> bool:
         """Whether to go on listening. A connection that stays open but falls silent counts as lost."""
@@ -83,21 +89,33 @@ class Sender:
     """Anybody's Bluetooth device may be in reach."""
     local: bool = False
     """It is served by a program on this computer."""
+    aliases: tuple[str, ...] = ()
+    """What else `--source` may call it."""
+    make: str = ""
+    kinds: frozenset[Kind] = frozenset()
+    """Like the make, given where the route alone does not tell."""
+    refusal: str = ""
+    """Why it cannot be used, with the remedy."""
+
+    def is_called(self, source: str) -> bool:
+        return source.strip().casefold() in {
+            text.strip().casefold() for text in (self.address, self.name, *self.aliases)
+        }
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.address}) over {self.route}"
+        return f"{self.name} ({self.address}) over {self.route}".replace("\n", " ")
 
 
-def keep_connected(band: Sender, inbox: Inbox, stop: threading.Event) -> None:
-    """Listen to the band until `stop`, reconnecting whenever it is lost. Each change is announced once."""
+def keep_connected(sender: Sender, inbox: Inbox, stop: threading.Event) -> None:
+    """Listen to the device until `stop`, reconnecting whenever it is lost. Each change is announced once."""
     connection = failures = 0
     while not stop.is_set():
         connection += 1
-        link = Link(inbox, stop, connection, lambda: log.info("Receiving from %s.", band))
+        link = Link(inbox, stop, connection, lambda: log.info("Receiving from %s.", sender), sender.address)
         try:
-            band.listen(link)
+            sender.listen(link)
         except RouteError as error:
             failures = 0 if link.delivered else failures + 1
             if link.delivered or connection == 1:
-                log.warning("Lost %s: %s. Reconnecting.", band, error)
+                log.warning("Lost %s: %s. Reconnecting.", sender, error)
             stop.wait(_RETRY_S[min(failures, len(_RETRY_S) - 1)])

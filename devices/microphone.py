@@ -1,9 +1,13 @@
 """Microphones through PortAudio, each at the rate that it offers."""
 
+import contextlib
+import importlib
+import logging
 import queue
 import threading
 import time
 from collections import Counter
+from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -47,16 +51,8 @@ class _PortAudio:
 
     def inputs(self) -> list[_Input]:
         """To be called with the lock held. The default comes first."""
-        if self.library is None:
-            try:
-                import sounddevice
-            except OSError as error:
-                raise RouteError(_NO_PORTAUDIO) from error
-            except Exception as error:
-                raise RouteError(f"PortAudio does not start ({error}): restart the sound server") from error
-            self.library = sounddevice
-        elif not self.open_streams:
-            self._restart()
+        if not self.open_streams:
+            self._start()
         # Windows lists each device under several host APIs.
         hosts, default = self.library.query_hostapis(), self.library.default.device["input"]
         devices = [device for device in self.library.query_devices() if device["max_input_channels"]]
@@ -74,13 +70,30 @@ class _PortAudio:
         ]
         return sorted(inputs, key=lambda one: not one.default)
 
-    def _restart(self) -> None:
+    def _start(self) -> None:
         try:
-            if self.library._initialized:
-                self.library._terminate()
-            self.library._initialize()
-        except self.library.PortAudioError as error:
+            with _messages_held():
+                if self.library is None:
+                    self.library = importlib.import_module("sounddevice")
+                    return
+                if self.library._initialized:
+                    self.library._terminate()
+                self.library._initialize()
+        except OSError as error:
+            raise RouteError(_NO_PORTAUDIO) from error
+        except Exception as error:
+            # While the import fails, its PortAudioError cannot be named.
             raise RouteError(f"PortAudio does not start ({error}): restart the sound server") from error
+
+
+@contextlib.contextmanager
+def _messages_held() -> Generator[None]:
+    """sounddevice hides ALSA's chatter by sending the whole process's standard error nowhere while PortAudio starts."""
+    with contextlib.ExitStack() as held:
+        for handler in logging.getLogger("wer_monitor").handlers:
+            handler.acquire()
+            held.callback(handler.release)
+        yield
 
 
 _portaudio = _PortAudio()
@@ -93,7 +106,13 @@ def find() -> list[Sender]:
     if not inputs:
         raise RouteError(_NO_MICROPHONE)
     return [
-        Sender(ROUTE, one.name, DEFAULT if one.default else one.address, partial(_listen, one.address))
+        Sender(
+            ROUTE,
+            one.name,
+            DEFAULT if one.default else one.address,
+            partial(_listen, one.address),
+            aliases=(one.address,),
+        )
         for one in inputs
     ]
 

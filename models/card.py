@@ -68,11 +68,21 @@ class Example(_Record):
     classes: list[float]
 
 
+class Voices(_Record):
+    """Where a voice model's output `scores` lies, in units of its noise."""
+
+    means: dict[str, list[float]]
+    """For each label that it was trained on, neutral first. These are the columns of its output `acted`."""
+    spreads: list[float]
+    """The variance of speakers' offsets."""
+
+
 class Header(_Record):
     modality: str
     features: list[str]
     classes: list[str]
     axes: list[Literal["arousal", "valence"]] = ["arousal", "valence"]
     """The columns of its output `axes`."""
+    voices: Voices | None = None
     card: Card
     examples: list[Example]

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
@@ -50,7 +51,7 @@ class Model:
     def predict(self, features: Features) -> Prediction:
         return self._run(features.values.take(self.columns_in(features.names), 1))
 
-    def inspect(self, features: Features, output: str) -> Floats | Ints:
+    def inspect(self, features: Features, output: str) -> Any:
         """A further output of its graph, such as the wearable model's `neighbours`."""
         return self._session.run([output], {"features": features.values.take(self.columns_in(features.names), 1)})[0]
 

@@ -36,7 +36,7 @@ def open_modality(
     if modality is Modality.VOICE:
         from .voice.opening import open_voice
 
-        return open_voice(model and model.path, settings.front_end, settings.whisper_folder, settings.gate_db, device)
+        return open_voice(model, settings.front_end, settings.whisper_folder, settings.gate_db, device)
     model = model or Model(BUNDLED[modality], device)
     if modality is Modality.EEG:
         from .eeg.extractor import Extractor as EegExtractor

@@ -5,6 +5,7 @@ import ctypes
 import io
 import os
 import sys
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,8 @@ class Device(StrEnum):
     CPU = "cpu"
 
 
-def open_session(path: Path, device: Device) -> Any:
+def open_session(path: Path, device: Device, weights: Mapping[str, Any] | None = None) -> Any:
+    """`weights` are the arrays that the graph names but does not hold."""
     import onnxruntime
 
     ort: Any = onnxruntime
@@ -33,6 +35,8 @@ def open_session(path: Path, device: Device) -> Any:
     options.log_severity_level = 4
     # The graphs are small: more threads would only spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    if weights:
+        options.add_external_initializers(list(weights), list(map(ort.OrtValue.ortvalue_from_numpy, weights.values())))
     providers: list[Any] = [_CPU]
     cause = None if device is Device.CPU else _without_cuda(ort)
     # ONNX Runtime prints its troubles to standard output, where the estimates go.

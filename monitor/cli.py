@@ -12,13 +12,14 @@ import typer
 
 from ..devices.errors import MonitorError
 from .commands.demo import demo
+from .commands.devices import devices
 from .commands.evaluate import evaluate
 from .commands.models import models
 from .commands.replay import replay
 from .commands.start import start
 from .commands.train import train
 
-_TRAIN_EXTRA = ("torch", "torch_geometric", "onnx", "sklearn", "joblib")
+_TRAIN_EXTRA = ("torch", "torch_geometric", "onnx", "sklearn", "scipy", "joblib")
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -72,7 +73,7 @@ def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Cal
     return guarded
 
 
-for _command in (start, demo, replay, models, train, evaluate):
+for _command in (start, demo, replay, devices, models, train, evaluate):
     app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo)))
 
 

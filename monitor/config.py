@@ -1,66 +1,86 @@
 """The config file and the profiles, checked so that a mistake names its key and the valid choices."""
 
 import os
-from collections.abc import Sequence
-from enum import StrEnum
+import reprlib
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..devices.errors import MonitorError
-from ..devices.lsl.custom import Custom
+from ..devices.lsl.custom import KINDS, Custom
+from ..models.modalities import Modality
 from ..models.runtime import Device
+from .routes import SOUGHT, Route
 
 FILE_NAME = "config.yaml"
 _MARKER = "wer_monitor"
 _MAX_BYTES = 100_000
-_CHOICES = ("device", "routes", "kind", "voice_front_end")
-_LISTS = {"model": (0,), "routes": (2,), "labels": (2,), "channels": (2,)}
+_CHOICES = ("device", "routes", "modalities", "kind", "voice_front_end")
+_WORD_LISTS = ("profile", "routes", "modalities", "labels", "channels")
+"""These may be written without brackets."""
 
 
-class Route(StrEnum):
-    E4_LSL = "e4-lsl"
-    E4_SERVER = "e4-server"
-    E4_BLE = "e4-ble"
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]  # pyright: ignore[reportUnknownVariableType]
+
+
+_OneOrMore = BeforeValidator(_listed)
 
 
 class Profile(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     routes: Annotated[list[Route], Field(min_length=1)]
+    modalities: list[Modality] = []
+    """In place of those that the routes lead to."""
 
 
 class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     wer_monitor: Literal["1"] = "1"
-    profile: str | None = None
+    profile: list[str] = []
     rate_hz: Annotated[int, Field(ge=1, le=10)] = 1
     device: Device = Device.AUTO
     e4_server_port: Annotated[int, Field(ge=1, le=65535)] = 28000
     person: str | None = None
-    source: str | None = None
-    model: list[Path] = []
+    source: Annotated[list[str], _OneOrMore] = []
+    model: Annotated[list[Path], _OneOrMore] = []
     seated: bool = False
     voice_front_end: Literal["whisper", "attributes"] | None = None
     whisper_folder: Path | None = None
     voice_gate_db: Annotated[float, Field(ge=-100, le=0)] | None = None
     profiles: dict[str, Profile] = {}
-    streams: list[Custom] = []
+    streams: Annotated[list[Custom], _OneOrMore] = []
 
-    def routes(self, names: Sequence[str]) -> list[Route]:
-        """Of the named profiles, or of the config's own."""
-        built_in = _parse(Path(__file__).with_name("profiles.yaml"))
-        profiles = {name: Profile.model_validate(fields) for name, fields in built_in.items()} | self.profiles
-        names = names or ([self.profile] if self.profile else [])
+    def chosen(self, names: Sequence[str]) -> dict[str, Profile]:
+        """The named profiles, or the config's own."""
+        profiles = built_in_profiles() | self.profiles
+        names = [name.strip().lower() for listed in names or self.profile for name in listed.split(",")]
         choices = f"The profiles are: {', '.join(profiles)}."
         if not names:
             raise MonitorError(f"Say what to look for with --profile, or with 'profile' in the config. {choices}")
-        if unknown := [name for name in names if name.lower() not in profiles]:
+        if unknown := [name for name in names if name not in profiles]:
             raise MonitorError(f"There is no profile {unknown[0]!r}. {choices}")
-        return list(dict.fromkeys(route for name in names for route in profiles[name.lower()].routes))
+        return {name: profiles[name] for name in names}
+
+
+def built_in_profiles() -> dict[str, Profile]:
+    fields = _parse(Path(__file__).with_name("profiles.yaml"))
+    return {name: Profile.model_validate(profile) for name, profile in fields.items()}
+
+
+def modalities_for(profiles: Iterable[Profile]) -> list[Modality]:
+    given = {
+        modality
+        for profile in profiles
+        for route in profile.routes
+        for modality in profile.modalities or SOUGHT[route].modalities
+    }
+    return [modality for modality in Modality if modality in given]
 
 
 def load(path: Path | None) -> Config:
@@ -102,40 +122,52 @@ def _parse(path: Path) -> dict[str, Any]:
     return cast("dict[str, Any]", fields)
 
 
-def _plain(node: Any, path: Path, depth: int, key: str = "") -> Any:
+def _plain(node: Any, path: Path, depth: int, key: str = "", in_list: bool = False) -> Any:
     """Every value stays text until its key says otherwise: YAML itself would read the person 010 as the number 8."""
     if isinstance(node, yaml.ScalarNode):
-        return node.value.lower() if key in _CHOICES else node.value
+        text = node.value.lower() if key in _CHOICES else node.value
+        return [word.strip() for word in text.split(",")] if key in _WORD_LISTS and not in_list else text
     if depth > 3:
         raise MonitorError(f"{path}, line {node.start_mark.line + 1}: nothing in a config is nested this deeply.")
     if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, path, depth + 1, key) for item in node.value]
+        return [_plain(item, path, depth + 1, key, True) for item in node.value]
     fields: dict[str, Any] = {}
     for name_node, value in node.value:
         name = str(_plain(name_node, path, depth + 4)).lower()
         if name in fields:
             raise MonitorError(f"{path}, line {name_node.start_mark.line + 1}: '{name}' is set twice. Keep one.")
         if value.value not in ("", "null", "~"):
-            plain = _plain(value, path, depth + 1, name)
-            fields[name] = (
-                [plain] if name in _LISTS and depth in _LISTS[name] and not isinstance(plain, list) else plain
-            )
+            fields[name] = _plain(value, path, depth + 1, name)
     return fields
 
 
 def _explain(problem: Any) -> str:
     location = problem["loc"]
-    key = ".".join(str(part) for part in location)
+    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in location)
     if problem["type"] == "extra_forbidden":
-        valid = (Profile if len(location) > 1 else Config).model_fields
+        valid = (Config if len(location) == 1 else Custom if location[0] == "streams" else Profile).model_fields
         return f"'{key}' is not a key. The keys are: {', '.join(valid)}."
     if problem["type"] == "missing":
-        return f"'{key}' is missing. It lists some of: {', '.join(Route)}."
-    expected = _RANGES.get(key) or problem["msg"].removeprefix("Input ")
-    return f"'{key}' is {problem['input']!r}, but {expected}."
+        choices = (
+            f"is one of: {', '.join(KINDS)}, ignore" if location[-1] == "kind" else f"lists some of: {', '.join(Route)}"
+        )
+        return f"'{key}' is missing. It {choices}."
+    if problem["type"] == "value_error":
+        return f"'{key}' {problem['ctx']['error']}."
+    expected = _EXPECTED.get(location[0]) or _SHAPES.get(problem["type"]) or problem["msg"].removeprefix("Input ")
+    return f"'{key}' is {reprlib.repr(problem['input'])}, but {expected}."
 
 
-_RANGES = {
+_EXPECTED = {
     "rate_hz": "should be a whole number from 1 to 10",
     "e4_server_port": "should be a whole number from 1 to 65535",
+    "model": "should be the path of a model, or a list of such paths",
+    "seated": "should be true or false",
+    "whisper_folder": "should be the path of one folder",
+    "voice_gate_db": "should be a number from -100 to 0, in dB below full scale, such as -40",
+}
+_SHAPES = {
+    "model_type": "should hold keys with their values, as in the example config.yaml",
+    "string_type": "should be one piece of text",
+    "too_short": "should not be empty",
 }

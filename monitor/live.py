@@ -1,14 +1,14 @@
-"""The live loop: capture on a thread of its own, and one stream of events, on one clock, for the engine."""
+"""The live loop: a thread for each device, and one stream of events, on one clock, for the engine."""
 
 import contextlib
 import queue
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from ..devices.errors import MonitorError
 from ..devices.events import Event
-from ..devices.link import Inbox, keep_connected
+from ..devices.link import Inbox, Sender, keep_connected
 from .search import Search
 from .timeline import Timeline
 
@@ -19,22 +19,28 @@ _HANG_UP_S = 3.0
 
 
 def live_events(search: Search, rate_hz: int, duration_s: float) -> Generator[Event]:
-    """Ticks come from the start, whether or not anything arrives. Closing this hangs up on the band."""
+    """Ticks come from the start, whether or not anything arrives. Closing this hangs up on the devices."""
     inbox: Inbox = queue.SimpleQueue()
-    stop, found = threading.Event(), threading.Event()
+    stop = threading.Event()
+    captures: list[threading.Thread] = []
 
-    def capture() -> None:
-        try:
-            if band := search.run(stop):
-                found.set()
-                keep_connected(band, inbox, stop)
-        except Exception as error:
-            inbox.put(error)
+    def spawn(name: str, work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:
+                inbox.put(error)
 
-    thread = threading.Thread(target=capture, name="capture", daemon=True)
+        thread = threading.Thread(target=guarded, name=name, daemon=True)
+        thread.start()
+        return thread
+
+    def capture(sender: Sender) -> None:
+        captures.append(spawn(sender.address, lambda: keep_connected(sender, inbox, stop)))
+
     started_s = time.monotonic()
     timeline = Timeline(rate_hz, duration_s, started_s)
-    thread.start()
+    spawn("search", lambda: search.run(stop, capture))
     try:
         while not timeline.finished:
             arrived = None
@@ -47,9 +53,9 @@ def live_events(search: Search, rate_hz: int, duration_s: float) -> Generator[Ev
             if arrived:
                 yield from timeline.stamp(arrived)
             if timeline.origin is None and time.monotonic() - started_s > max(duration_s, _SHORTEST_SEARCH_S):
-                raise MonitorError(
-                    "The band sent no samples. Switch it off and on." if found.is_set() else search.report()
-                )
+                raise MonitorError(search.report())
     finally:
         stop.set()
-        thread.join(_HANG_UP_S)
+        deadline_s = time.monotonic() + _HANG_UP_S
+        for thread in captures:
+            thread.join(max(0.0, deadline_s - time.monotonic()))

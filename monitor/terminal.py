@@ -2,14 +2,33 @@
 
 import logging
 import os
+import re
+import shlex
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 
 from ..devices.link import Sender
+
+_TAME = re.compile(r"[\w@:./ (),-]+")
+
+screen = threading.Lock()
+"""Held while a question is open. Whatever redraws the terminal takes it first, without waiting."""
+before_question: list[Callable[[], None]] = []
 
 
 def printable(text: str) -> str:
     return "".join(character if character.isprintable() or character == "\n" else "?" for character in text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "?")
+
+
+def quoted(argument: str) -> str:
+    """As it can be pasted into a shell: double quotes serve every system, but only for tame text."""
+    argument = one_line(argument)
+    return f'"{argument}"' if re.search(r"[ (),]", argument) and _TAME.fullmatch(argument) else shlex.quote(argument)
 
 
 def say(message: str) -> None:
@@ -31,14 +50,16 @@ def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def ask_which(bands: Sequence[Sender]) -> Sender | None:
-    listed = "".join(f"\n  {number}. {band}" for number, band in enumerate(bands, 1))
-    say(f"In reach:{listed}")
-    while True:
-        say("Type the number of your band, or just Enter if it is not among them:")
-        # Unbuffered, or a question still open at exit would hold standard input's lock.
-        answer = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").strip()
-        if not answer:
-            return None
-        if answer.isdecimal() and 1 <= int(answer) <= len(bands):
-            return bands[int(answer) - 1]
+def ask_which(noun: str, senders: Sequence[Sender]) -> Sender | None:
+    with screen:
+        for step_aside in before_question:
+            step_aside()
+        say("In reach:" + "".join(f"\n  {number}. {sender}" for number, sender in enumerate(senders, 1)))
+        while True:
+            say(f"Type the number of your {noun}, or just Enter if it is not among them:")
+            # Unbuffered, or a question still open at exit would hold standard input's lock.
+            answer = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").strip()
+            if not answer:
+                return None
+            if answer.isdecimal() and 1 <= int(answer) <= len(senders):
+                return senders[int(answer) - 1]

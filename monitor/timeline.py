@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,7 +17,9 @@ _ALIVE_S = 2.5
 _AHEAD_S = 1.0
 _STREAMS, _GATHER_S = 4, 1.0
 """A sender may pull the clock along once it has this many streams, or after this long."""
-_BEHIND_S, _BEHIND_FOR_S = 3.5, 10.0
+_BEHIND_FOR_S = 10.0
+_BATCH_OF_BEATS_S = 15.0
+"""Optical sensors send their intervals several seconds at a time."""
 
 
 @dataclass
@@ -28,14 +30,24 @@ class _Heard:
     """When it last arrived in time to be used."""
 
 
+@dataclass
+class _Connection:
+    number: int
+    opened_s: float
+    map: ClockMap = field(default_factory=ClockMap)
+    heard: dict[Stream, _Heard] = field(default_factory=dict[Stream, _Heard])
+
+
 class Timeline:
     """What ends in `_s` and is not a duration is on the monotonic clock."""
 
     def __init__(self, rate_hz: int, duration_s: float, started_s: float) -> None:
         self._clock = Clock()
         self._rate_hz, self._duration_s = rate_hz, duration_s
-        self._map, self._connection, self._connected_s = ClockMap(), 0, started_s
-        self._heard: dict[Stream, _Heard] = {}
+        self._connections: dict[str, _Connection] = {}
+        """The latest of each sender."""
+        self._owners: dict[Stream, str] = {}
+        self._doubled: set[Stream] = set()
         self._zero = self._clock.at(started_s)
         self._ticked = -1
         self.origin: float | None = None
@@ -59,42 +71,61 @@ class Timeline:
 
     def stamp(self, arrived: Samples | Press) -> Iterator[Chunk | Mark]:
         arrival = self._clock.at(arrived.arrived_s)
+        connection = self._connections.get(arrived.address)
         if isinstance(arrived, Press):
-            yield Mark(self._map.moment(arrived.stamp, arrival), arrived.text)
+            yield Mark(connection.map.moment(arrived.stamp, arrival) if connection else arrival, arrived.text)
             return
-        known = np.isfinite(arrived.stamps)
-        if not known.any():
+        stream, stamps, values = arrived.stream, arrived.stamps, arrived.values
+        if not (known := np.isfinite(stamps)).all():
+            stamps, values = stamps[known], values[known]
+        if not len(stamps) or not self._is_owner(arrived):
             return
-        stream, stamps = arrived.stream, arrived.stamps[known]
-        if arrived.connection != self._connection:
-            self._map, self._connection, self._connected_s = ClockMap(), arrived.connection, arrived.arrived_s
-            self._heard.clear()
+        if connection is None or arrived.connection != connection.number:
+            connection = self._connections[arrived.address] = _Connection(arrived.connection, arrived.arrived_s)
             # More than a burst is the start of a recording that is being played. Its time has yet to come.
-            span_s = len(stamps) / stream.rate_hz
-            arrival += span_s if span_s > _ALIVE_S else 0.0
-        times = self._map.map(stream, stamps, arrival, self._clock.ahead_s)
+            span_s = len(stamps) / stream.rate_hz if stream.rate_hz else float(stamps[-1] - stamps[0])
+            arrival += span_s if span_s > _burst_s(stream) else 0.0
+        times = connection.map.map(stream, stamps, arrival, self._clock.ahead_s)
         if self.origin is None:
             last_tick = self._zero + self._ticked / self._rate_hz
             self.origin = self._zero = float(times[0])
             self._ticked = max(0, math.floor((last_tick - self._zero) * self._rate_hz))
-        self._hear(stream, arrived.arrived_s, float(times[-1]))
-        yield Chunk(stream, times, arrived.values[known])
+        self._hear(connection, stream, arrived.arrived_s, float(times[-1]))
+        yield Chunk(stream, times, values)
 
-    def _hear(self, stream: Stream, arrived_s: float, end: float) -> None:
-        heard = self._heard.setdefault(stream, _Heard(arrived_s, end, arrived_s))
+    def _is_owner(self, arrived: Samples) -> bool:
+        """Downstream, like streams of two devices could not be told apart."""
+        stream = arrived.stream
+        owner = self._owners.setdefault(stream, arrived.address)
+        if owner != arrived.address and stream not in self._doubled:
+            self._doubled.add(stream)
+            log.warning("Two devices of one make (%s) give %s. Only %s is used.", stream.device, stream.kind, owner)
+        return owner == arrived.address
+
+    def _hear(self, connection: _Connection, stream: Stream, arrived_s: float, end: float) -> None:
+        heard = connection.heard.setdefault(stream, _Heard(arrived_s, end, arrived_s))
         heard.arrived_s, heard.end = arrived_s, end
         behind_s = self._clock.at(arrived_s) - end
-        if behind_s < _BEHIND_S:
+        if behind_s < _burst_s(stream) + _AHEAD_S:
             heard.on_time_s = arrived_s
         elif arrived_s - heard.on_time_s > _BEHIND_FOR_S:
             heard.on_time_s = math.inf
             log.warning(
-                "%s is %.0f s behind the other sensors, too late to be used. Restart its sender.", stream.kind, behind_s
+                "%s of %s is %.0f s behind the other sensors, too late to be used. Restart its sender.",
+                stream.kind,
+                stream.device,
+                behind_s,
             )
 
     def _keep_up(self, now_s: float) -> None:
-        """A recording that is sent faster than real time is followed at the pace of its slowest stream."""
-        if len(self._heard) >= _STREAMS or (self._heard and now_s - self._connected_s > _GATHER_S):
-            latest_s = max(heard.arrived_s for heard in self._heard.values())
-            end = min(heard.end for heard in self._heard.values() if latest_s - heard.arrived_s < _ALIVE_S)
+        """Recordings that are sent faster than real time are followed at the pace of the slowest stream of all."""
+        connections = self._connections.values()
+        if connections and all(len(one.heard) >= _STREAMS or now_s - one.opened_s > _GATHER_S for one in connections):
+            streams = [heard for connection in connections for heard in connection.heard.values()]
+            latest_s = max(heard.arrived_s for heard in streams)
+            end = min(heard.end for heard in streams if latest_s - heard.arrived_s < _ALIVE_S)
             self._clock.ahead_s += max(0.0, end - self._clock.at(now_s) - _AHEAD_S)
+
+
+def _burst_s(stream: Stream) -> float:
+    return _ALIVE_S if stream.rate_hz else _BATCH_OF_BEATS_S

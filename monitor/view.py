@@ -13,7 +13,7 @@ from rich.text import Text
 
 from ..models.estimate import Estimate, Reading
 from .outputs import Output
-from .terminal import printable
+from .terminal import before_question, printable, screen
 
 _BAR, _TRAIL = 30, 60
 _LEVELS = "▁▂▃▄▅▆▇█"
@@ -24,32 +24,51 @@ _MEASURES = {
     "beat_source": "from {}",
     "eda_us": "EDA {:.2f} µS",
     "temperature_c": "skin {:.1f} °C",
+    "good_electrodes": "{:.0f} good electrodes",
+    "bad_electrodes": "({})",
+    "alpha_uv": "alpha {:.1f} µV",
+    "level_db": "level {:.0f} dB",
+    "snr_db": "SNR {:.0f} dB",
+    "speech_share": "speech {:.0%}",
 }
 
 
 @contextlib.contextmanager
 def live_view() -> Generator[Output]:
-    """It appears with the first sample, which leaves the screen to the search and its questions until then."""
+    """It appears with the first sample, and leaves the screen to the search whenever that has a question."""
     trail: deque[float | None] = deque(maxlen=_TRAIL)
     latest: Estimate | None = None
     drawn_s = 0.0
-    live = Live(auto_refresh=False, get_renderable=lambda: render(latest, trail) if latest else "")
+    live: Live | None = None
+
+    def close(erase: bool = True) -> None:
+        nonlocal live
+        if live:
+            live.transient = erase
+            live.stop()
+            live = None
 
     def show(estimates: Sequence[Estimate]) -> None:
-        nonlocal latest, drawn_s
+        nonlocal latest, drawn_s, live
         if not estimates[-1].elapsed:
             return
         latest = estimates[-1]
         trail.extend(estimate.arousal for estimate in estimates if estimate.elapsed % 5 == 0)
-        if time.monotonic() - drawn_s > _REDRAW_S:
-            drawn_s = time.monotonic()
-            live.start()
-            live.refresh()
+        if time.monotonic() - drawn_s > _REDRAW_S and screen.acquire(blocking=False):
+            try:
+                drawn_s = time.monotonic()
+                live = live or Live(auto_refresh=False, get_renderable=lambda: render(latest, trail) if latest else "")
+                live.start()
+                live.refresh()
+            finally:
+                screen.release()
 
+    before_question.append(close)
     try:
         yield show
     finally:
-        live.stop()
+        before_question.remove(close)
+        close(erase=False)
 
 
 def render(estimate: Estimate, trail: Sequence[float | None]) -> RenderableType:

@@ -1,6 +1,6 @@
 """Writes ONNX graphs node by node, and seals them as model files."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ from onnx import TensorProto, helper, numpy_helper
 from ..models.card import FORMAT, FORMAT_KEY, HEADER_KEY, Header
 
 _OPSET, _IR_VERSION = 18, 9
+_Ends = Mapping[str, tuple[int, Sequence[int | str]]]
+"""The type and shape of each input or output."""
 
 
 class Builder:
@@ -39,15 +41,23 @@ class Builder:
         """
         double = TensorProto.DOUBLE
         outputs = {"classes": (double, [len(header.classes)]), "axes": (double, [len(header.axes)]), **(extras or {})}
-        graph = helper.make_graph(
-            self.nodes,
+        model = self.model(
             name,
-            [helper.make_tensor_value_info("features", double, ["windows", len(header.features)])],
-            [helper.make_tensor_value_info(key, kind, ["windows", *shape]) for key, (kind, shape) in outputs.items()],
-            self.tensors,
-        )
-        model = helper.make_model(
-            graph, opset_imports=[helper.make_opsetid("", _OPSET)], ir_version=_IR_VERSION, producer_name="wer-monitor"
+            {"features": (double, ["windows", len(header.features)])},
+            {key: (kind, ["windows", *shape]) for key, (kind, shape) in outputs.items()},
         )
         helper.set_model_props(model, {FORMAT_KEY: str(FORMAT), HEADER_KEY: header.model_dump_json()})
         return model.SerializeToString()
+
+    def model(self, name: str, inputs: _Ends, outputs: _Ends) -> Any:
+        ends = (
+            [helper.make_tensor_value_info(key, kind, shape) for key, (kind, shape) in side.items()]
+            for side in (inputs, outputs)
+        )
+        domains = sorted({node.domain for node in self.nodes})
+        return helper.make_model(
+            helper.make_graph(self.nodes, name, next(ends), next(ends), self.tensors),
+            opset_imports=[helper.make_opsetid(domain, 1 if domain else _OPSET) for domain in domains],
+            ir_version=_IR_VERSION,
+            producer_name="wer-monitor",
+        )

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..devices.events import Bools, Floats
+from ..devices.events import Bools, Floats, Ints
 
 Figure = tuple[float, float, float]
 """A value, and the ends of its interval."""
 
+FEWEST_FOR_INTERVAL = 4
 _RESAMPLES = 1000
 _BINS = 10
 
@@ -40,6 +41,38 @@ def calibration_error(high: Sequence[Floats], low: Sequence[Floats]) -> Figure:
         sums = [np.histogram(values, _BINS, (0.0, 1.0), weights=values - truth)[0] for values in people]
         gaps += (draws @ np.array(sums)) / (draws @ [len(values) for values in people]).clip(1)[:, None]
     return _figure(np.abs(gaps).sum(1), np.full(len(draws), 2.0))
+
+
+def mean_recall(truths: Sequence[Ints], hits: Sequence[Bools]) -> Figure:
+    """Balanced accuracy, or unweighted average recall: over the classes that occur."""
+    draws, counts = _draws(len(truths)), _by_class(truths)
+    windows, right = draws @ counts, draws @ _by_class(truths, hits)
+    return _figure((right / windows.clip(1)).sum(1), (windows > 0).sum(1))
+
+
+def confidence_error(truths: Sequence[Ints], hits: Sequence[Bools], confidences: Sequence[Floats]) -> Figure:
+    """The mean gap between the highest probability and how often that class was right, over ten bins.
+
+    Classes get equal weight, and abstentions (NaN) none.
+    """
+    weights, draws = 1 / _by_class(truths).sum(0).clip(1), _draws(len(truths))
+    gaps, totals = np.zeros((len(truths), _BINS)), np.zeros(len(truths))
+    for person, (truth, hit, confidence) in enumerate(zip(truths, hits, confidences, strict=True)):
+        given = ~np.isnan(confidence)
+        weight, sure = weights[truth[given]], confidence[given]
+        gaps[person], totals[person] = (
+            np.histogram(sure, _BINS, (0, 1), weights=weight * (sure - hit[given]))[0],
+            weight.sum(),
+        )
+    return _figure(np.abs(draws @ gaps).sum(1), (draws @ totals).clip(1e-12))
+
+
+def _by_class(truths: Sequence[Ints], counted: Sequence[Bools] | None = None) -> Floats:
+    """(people, classes)"""
+    classes = 1 + max(truth.max(initial=0) for truth in truths)
+    return np.array(
+        [np.bincount(truth, counted[at] if counted else None, classes) for at, truth in enumerate(truths)], float
+    )
 
 
 def _draws(people: int) -> Floats:

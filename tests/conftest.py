@@ -20,9 +20,12 @@ def unavailable(what):
 
 @pytest.fixture(autouse=True)
 def _private_surroundings(tmp_path, monkeypatch):
-    """No test sees the user's remembered bands, config file or Bluetooth."""
+    """No test sees the user's remembered bands, config file, Bluetooth or microphone, or reaches the hub."""
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
     monkeypatch.setenv("WER_MONITOR_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent")
+    monkeypatch.setenv("ALSA_CONFIG_PATH", os.devnull)
     monkeypatch.chdir(tmp_path)
 
 
@@ -31,6 +34,13 @@ def data():
     if not os.environ.get("WER_MONITOR_DATA"):
         unavailable("WER_MONITOR_DATA does not name the folder with the public datasets")
     return Path(os.environ["WER_MONITOR_DATA"])
+
+
+@pytest.fixture(scope="session")
+def whisper_folder():
+    if not os.environ.get("WER_MONITOR_WHISPER"):
+        unavailable("WER_MONITOR_WHISPER does not name a folder with the model.safetensors of openai/whisper-base")
+    return Path(os.environ["WER_MONITOR_WHISPER"])
 
 
 @pytest.fixture(scope="session")
@@ -63,9 +73,25 @@ def bluez(monkeypatch):
         unavailable("needs Linux with dbus-daemon")
     from rigs.bluez import BlueZ
 
-    def start(*addresses):
-        rig = BlueZ(*addresses)
+    def start(*devices):
+        rig = BlueZ(*devices)
         monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", rig.address)
+        return rig
+
+    return start
+
+
+@pytest.fixture
+def microphone(monkeypatch):
+    """Starts a sound server whose microphone is the only one that this test's subprocesses can hear."""
+    if not (shutil.which("pulseaudio") and shutil.which("paplay")):
+        unavailable("needs pulseaudio, pulseaudio-utils, libasound2-plugins and libportaudio2")
+    from rigs.pulse_audio import Microphone
+
+    def start(**settings):
+        rig = Microphone(**settings)
+        for name, value in rig.environment.items():
+            monkeypatch.setenv(name, value)
         return rig
 
     return start
@@ -79,7 +105,8 @@ def configure():
         with socket.socket() as unused:
             unused.bind(("127.0.0.1", 0))
             port = port or unused.getsockname()[1]
-        profiles = "".join(f"  {route}: {{routes: [e4-{route}]}}\n" for route in ("lsl", "server", "ble"))
+        routes = {"bridge": "e4-lsl", "server": "e4-server", "ble": "e4-ble"}
+        profiles = "".join(f"  {name}: {{routes: [{route}]}}\n" for name, route in routes.items())
         Path("config.yaml").write_text(f"wer_monitor: 1\ne4_server_port: {port}\nprofiles:\n{profiles}")
 
     return write

@@ -31,7 +31,7 @@ class Block:
 
     counter: int
     packet: int
-    """The low byte of its packet's counter."""
+    """Its packet's counter."""
     values: Floats
     """(samples, 4) in µV."""
 
@@ -60,7 +60,8 @@ def decode_athena(data: bytes) -> list[Block]:
             if tag in _EEG_CHANNELS and end <= len(packet):
                 payload = np.frombuffer(packet[start + _BLOCK_HEADER_BYTES : end], np.uint8)
                 counts = np.unpackbits(payload, bitorder="little").reshape(-1, _EEG_CHANNELS[tag], len(_BITS)) @ _BITS
-                blocks.append(Block(packet[start + 1], packet[1], (counts[:, :4] - 8192) * _ATHENA_UV_PER_COUNT))
+                number = int.from_bytes(packet[1:3], "little")
+                blocks.append(Block(packet[start + 1], number, (counts[:, :4] - 8192) * _ATHENA_UV_PER_COUNT))
             start = end
     return blocks
 
@@ -120,9 +121,9 @@ class AthenaUnpacker:
         if self._last is None:
             return 1
         advance = (block.counter - self._last.counter) % _BLOCK_CYCLE
-        packets = (block.packet - self._last.packet) % _BLOCK_CYCLE
+        packets = (block.packet - self._last.packet) % _CYCLE
         by_clock = since_s * EEG.rate_hz / len(block.values)
-        if advance > _BLOCK_CYCLE - _STALE and by_clock < _BLOCK_CYCLE / 2 and not 0 < packets < _BLOCK_CYCLE - _STALE:
+        if advance > _BLOCK_CYCLE - _STALE and by_clock < _BLOCK_CYCLE / 2 and not 0 < packets < _CYCLE - _STALE:
             return 0
         # The counter repeats within seconds. Once packets are missing, only the clock tells of whole cycles.
         cycles = max(0, round((by_clock - advance) / _BLOCK_CYCLE)) if packets > _PATIENCE else 0

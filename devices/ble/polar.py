@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 ROUTE = "polar"
 _KINDS = {Measure.ECG: Kind.ECG, Measure.PPG: Kind.PULSE, Measure.ACC: Kind.ACCELERATION, Measure.PPI: Kind.BEATS}
-_ECG_SETTINGS = {Setting.RATE: 130.0, Setting.RESOLUTION: 14.0}
+_ECG_SETTINGS: dict[Setting, float] = {Setting.RATE: 130, Setting.RESOLUTION: 14}
 _WANTED = {Setting.RATE: 55, Setting.RESOLUTION: 16, Setting.RANGE: 8, Setting.CHANNELS: 4}
 """Of what an optical sensor lists, the nearest is taken."""
 _TRUE_RATES_HZ = {("Polar Verity Sense", Measure.PPG, 135.0): 55.0, ("Polar OH1", Measure.PPG, 130.0): 135.0}
@@ -65,13 +65,13 @@ class _Sensor:
 
     async def _measure(self, client: "BleakClient", link: Link, pmd: "_Pmd") -> None:
         if self._short_lives >= _SHORT_LIVES:
-            raise _Unusable("the link keeps dropping while it sends raw signals")
+            raise _Unusable("the link keeps failing when raw signals are asked for")
         started_s = time.monotonic()
         try:
             await pmd.open()
             if Measure.ECG in pmd.offered:
-                # A chest does not move as a wrist does, and ECG with acceleration is known to drop the link.
                 await self._strap.subscribe(client, link)
+                # A chest does not move as a wrist does, and ECG with acceleration is known to drop the link.
                 await pmd.start(Measure.ECG)
                 await pmd.follow(Measure.ECG)
             else:

@@ -68,7 +68,7 @@ def load(path: Path, head: bytes, hints: Hints) -> Recorded:
         channels = [
             Channel(label, header.rate_hz(signal), signal.unit) for label, signal in zip(labels, signals, strict=True)
         ]
-        choices = choose(path, channels, "EDF file" if header.sample_bytes == 2 else "BDF file")
+        choices = choose(path, channels, "EDF file" if header.sample_bytes == 2 else "BDF file", quiet=hints.quiet)
         chosen = [(choice, [signals[column] for column in choice.columns]) for choice in choices]
         scaled = [(choice, members, np.array([_scale(signal) for signal in members])) for choice, members in chosen]
     except ValueError as error:

@@ -34,6 +34,8 @@ class Hints:
     """Of times that name none. None is this computer's."""
     streams: Sequence["Custom"] = ()
     """The config's own descriptions of LSL streams."""
+    quiet: bool = False
+    """The channels that are left out are known, and need no message."""
 
     def named(self, labels: Sequence[str], path: Path) -> list[str]:
         """`labels`, with the user's electrodes in place of the first ones."""

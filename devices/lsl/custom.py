@@ -58,7 +58,7 @@ class Custom(BaseModel):
         kind = KINDS.get(self.kind)
         if not (self.name or self.type or self.source_id):
             raise ValueError("needs a 'name', 'type' or 'source_id' that says which stream it describes")
-        if kind in UNITS and self.unit and not units.factor(kind, self.unit):
+        if kind and kind in UNITS and self.unit and not units.factor(kind, self.unit):
             raise ValueError(f"has the unit {self.unit!r}, but that of {self.kind} should be {UNITS[kind]}")
         if kind is Kind.EEG:
             for label in self.labels:

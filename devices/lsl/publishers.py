@@ -7,12 +7,13 @@ from dataclasses import replace
 from enum import StrEnum
 
 from .. import e4
+from ..electrodes import ULTRACORTEX
 from ..errors import MonitorError
 from ..events import Kind, Stream
 from .channels import Description, Layout, lay_out
 from .custom import KINDS, Custom
 
-__all__ = ["Description", "Layout", "Make", "axis_of", "layouts", "make_of"]
+__all__ = ["Description", "Layout", "Make", "axis_of", "e4_sensor", "entries_for", "layouts", "make_of"]
 
 
 class Make(StrEnum):
@@ -39,7 +40,6 @@ _EMOTIBIT = {
 _EMOTIBIT_AXES = [(f"ACC_{axis}", f"Accelerometer{axis}") for axis in "XYZ"]
 _EMOTIBIT_NAME = re.compile(r"PPG_(RED|IR|GRN)|TEMP1|THERM|(ACC|GYRO|MAG)_[XYZ]|SCR_(AMP|RIS|FREQ)")
 _EMOTIBIT_EDA_HZ = 15
-_ULTRACORTEX = ("Fp1", "Fp2", "C3", "C4", "P7", "P8", "O1", "O2", "F7", "F8", "F3", "F4", "T7", "T8", "P3", "P4")
 _WORDS = {
     Kind.EEG: {"eeg"},
     Kind.ECG: {"ecg", "ekg"},
@@ -55,8 +55,7 @@ def layouts(description: Description, custom: Sequence[Custom] = ()) -> list[Lay
     """Empty for a stream that is of no use. Raises MonitorError for one that is meant for us but cannot be used."""
     make = make_of(description)
     device = f"{make} {description.name[:40]}".strip() if make is Make.OTHER else make.value
-    entries = [entry for entry in custom if entry.matches(description.name, description.type, description.source_id)]
-    if entries:
+    if entries := entries_for(description, custom):
         wanted = [] if any(entry.kind == "ignore" for entry in entries) else entries
         by_kind = {entry.kind: entry for entry in reversed(wanted)}
         return [_described(description, entry, device) for entry in reversed(by_kind.values())]
@@ -76,6 +75,10 @@ def layouts(description: Description, custom: Sequence[Custom] = ()) -> list[Lay
     if make is Make.OPENBCI and not any(description.labels):
         return [_openbci(description)]
     return [lay_out(description, kind, device, everything, None)]
+
+
+def entries_for(description: Description, custom: Sequence[Custom]) -> list[Custom]:
+    return [entry for entry in custom if entry.matches(description.name, description.type, description.source_id)]
 
 
 def make_of(description: Description) -> Make:
@@ -105,11 +108,11 @@ def e4_sensor(description: Description) -> Stream | None:
     return None
 
 
-def axis_of(description: Description) -> int | None:
+def axis_of(description: Description, custom: Sequence[Custom] = ()) -> int | None:
     """An EmotiBit publishes each axis of its acceleration, in g, as a stream of its own."""
     which = (description.name, description.type)
     usable = which in _EMOTIBIT_AXES and description.channels == 1 and description.rate_hz >= 1
-    return _EMOTIBIT_AXES.index(which) if usable else None
+    return _EMOTIBIT_AXES.index(which) if usable and not entries_for(description, custom) else None
 
 
 def _words(text: str) -> set[str]:
@@ -141,7 +144,7 @@ def _openbci(description: Description) -> Layout:
             f"The stream {description.name!r} has {count} channels, so it is no time series of a board's 4, 8 or 16 "
             "but FFT, band power or the like. In the OpenBCI GUI's Networking widget, choose TimeSeriesRaw."
         )
-    labels = _ULTRACORTEX[:count]
+    labels = ULTRACORTEX[:count]
     advice = description.advice(Kind.EEG, labels=f"[{', '.join(labels)}]")
     note = f"The stream {description.name!r} has no labels, so OpenBCI's usual placement is assumed. Is yours another?"
     return lay_out(
@@ -161,7 +164,7 @@ def _unknown(description: Description, kind: Kind | None, device: str) -> list[L
         held = candidate is Kind.BEATS and description.rate_hz != 0
         if candidate is kind:
             if held:
-                raise description.refusal("declares a regular rate, yet each sample must be one heartbeat", kind)
+                raise description.refusal("declares a regular rate, yet each sample must be one heartbeat", candidate)
             columns = labelled if labelled and kind is not Kind.EEG else range(description.channels)
             found.append(lay_out(description, candidate, device, columns, None))
         elif labelled and candidate is not Kind.EEG and not held:

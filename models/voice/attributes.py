@@ -7,8 +7,7 @@ autocorrelation by the height and lag of its peak, which are voicing and pitch.
 import numpy as np
 
 from ...devices.audio import RATE_HZ
-from .hearing import Sound
-from .spectra import hann, mel_bank, power_spectra
+from .spectra import Sound, hann, mel_bank, power_spectra
 
 _LENGTH, _HOP, _BANDS, _CEPSTRA = 512, 256, 32, 16
 _TAPER, _BANK = hann(_LENGTH), mel_bank(_BANDS, _LENGTH)

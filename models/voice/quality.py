@@ -1,22 +1,22 @@
 """Decides whether a window holds speech that can be judged, and cuts that speech out."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ...devices.events import Bools
 from ..features import Measures, Signal, Status
-from .hearing import FRAME_S, WINDOW_S, Frames, Sound
+from .hearing import FRAME_S, WINDOW_S, Frames
+from .spectra import Sound
 
 SENSORS = frozenset({"speech"})
 NO_MEASURES: Measures = {"level_db": None, "snr_db": None, "speech_share": None, "baseline": None}
 
-_SPEECH_FROM = 0.4
-"""The detector's probability."""
+_SPEECH_FROM = 0.25
+"""The detector's probability. It is unsure of screams, and gives tones and noise 0.02 at most."""
 _LEAST_SPEECH_S, _AMPLE_SPEECH_S = 0.35, 1.5
-_MARGIN_FRAMES = 4
-"""Kept on either side of speech, for the onsets and breaths that the detector misses."""
+_MARGIN_FRAMES, _PHRASE_FRAMES = 12, 4
+"""Kept on either side of speech, for onsets, breaths and short pauses; and what still belongs to the same phrase."""
 _MOST_CLIPPED, _MOST_TORN = 0.025, 0.25
 _LEVELS = 32
 _PILES = np.array([np.repeat((0, -1, 1, 0), (top - 8, 4, 4, _LEVELS - top)) for top in range(14, _LEVELS + 1)]).T
@@ -31,14 +31,11 @@ _CLIPPED = "the sound is clipped; lower the microphone's gain, or move away from
 _TORN = "many samples are missing; check the microphone's connection and the computer's load"
 
 
-class Speech(NamedTuple):
-    samples: Sound
-    """Without its pauses or offset, and with a mean square of 1."""
-    level_db: float
+def judge(frames: Frames, end: float, gate_db: float | None) -> tuple[Signal, Sound | None]:
+    """The state of the window that ends at `end`, and its speech, without offset and with a mean square of 1.
 
-
-def judge(frames: Frames, end: float, gate_db: float | None) -> tuple[Signal, Speech | None]:
-    """The state of the window that ends at `end`. Speech must reach into its last second: older speech was judged."""
+    Speech must reach into the window's last second: what is older has been judged.
+    """
     fresh = frames.ends >= end - 1
     if not fresh.any():
         return _NO_SIGNAL, None
@@ -48,9 +45,9 @@ def judge(frames: Frames, end: float, gate_db: float | None) -> tuple[Signal, Sp
     if not _suffices(spoken, fresh):
         reason = _BELOW_GATE if _suffices(audible, fresh) else _NOBODY if frames.peaks[fresh].any() else _MUTED
         return Signal(Status.NO_SPEECH, reason, measures=measures), None
-    samples = frames.samples[_widened(spoken)].ravel()
-    samples -= samples.mean()
-    clipped, torn = clipped_share(samples), (frames.lasts_s[spoken] > 1.1 * FRAME_S).mean()
+    speech = frames.samples[spoken].ravel()
+    offset = speech.mean()
+    clipped, torn = clipped_share(speech - offset), (frames.lasts_s[spoken] > 1.1 * FRAME_S).mean()
     if clipped > _MOST_CLIPPED or torn > _MOST_TORN:
         return Signal(Status.POOR_SIGNAL, _TORN if torn > _MOST_TORN else _CLIPPED, measures=measures), None
     level_db, snr_db = _levels_db(frames, spoken)
@@ -60,8 +57,9 @@ def judge(frames: Frames, end: float, gate_db: float | None) -> tuple[Signal, Sp
         * min(1.0, 1.5 - clipped / _MOST_CLIPPED)
         * (1 - torn)
     )
-    samples /= np.sqrt(samples @ samples / len(samples))
-    return Signal(Status.OK, None, float(quality), SENSORS, measures), Speech(samples, level_db)
+    kept = _widened(spoken, _MARGIN_FRAMES) & ~(audible & ~spoken)
+    samples = (frames.samples[kept].ravel() - offset) * np.float32(10 ** (-level_db / 20))
+    return Signal(Status.OK, None, float(quality), SENSORS, measures), samples
 
 
 def clipped_share(samples: Sound) -> float:
@@ -80,13 +78,13 @@ def _suffices(spoken: Bools, fresh: Bools) -> bool:
     return bool(spoken.sum() * FRAME_S >= _LEAST_SPEECH_S and spoken[fresh].any())
 
 
-def _widened(spoken: Bools) -> Bools:
-    return np.convolve(spoken, np.ones(2 * _MARGIN_FRAMES + 1))[_MARGIN_FRAMES:-_MARGIN_FRAMES] > 0
+def _widened(spoken: Bools, by: int) -> Bools:
+    return np.convolve(spoken, np.ones(2 * by + 1))[by:-by] > 0
 
 
 def _above(gate_db: float, audible: Bools, frames: Frames) -> Bools:
     """Each phrase passes or fails as a whole, so that the soft sounds inside a loud one stay."""
-    phrases = np.cumsum(~_widened(audible))
+    phrases = np.cumsum(~_widened(audible, _PHRASE_FRAMES))
     energies, lengths = np.bincount(phrases, frames.powers * audible), np.bincount(phrases, audible)
     return audible & (energies >= lengths * 10 ** (gate_db / 10))[phrases]
 

@@ -1,10 +1,12 @@
-"""Short-time spectra, which both front ends start from."""
+"""Short-time spectra, which the detector and both front ends start from."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from ...devices.audio import RATE_HZ
-from .hearing import Sound
+
+Sound = NDArray[np.float32]
 
 
 def hann(length: int) -> Sound:
@@ -13,10 +15,13 @@ def hann(length: int) -> Sound:
 
 def power_spectra(samples: Sound, taper: Sound, hop: int) -> Sound:
     """(frames, len(taper) / 2 + 1)"""
+    return power_of(sliding_window_view(samples, len(taper))[::hop], taper)
+
+
+def power_of(frames: Sound, taper: Sound) -> Sound:
     # numpy transforms float32 in float64 unless its scale factor is a float32 too, which "forward" makes it.
-    spectra = np.fft.rfft(sliding_window_view(samples, len(taper))[::hop] * (taper * len(taper)), norm="forward")
-    parts = np.square(spectra.view(np.float32))
-    return parts[:, ::2] + parts[:, 1::2]
+    parts = np.square(np.fft.rfft(frames * (taper * len(taper)), norm="forward").view(np.float32))
+    return parts[..., ::2] + parts[..., 1::2]
 
 
 def mel_bank(bands: int, length: int) -> Sound:

@@ -16,6 +16,7 @@ def evaluate(
     seed: options.Seed = 0,
     front_end: options.WithFrontEnd = None,
     whisper_folder: options.WhisperFolder = None,
+    class_weight: options.ClassWeight = None,
     device: options.OnDevice = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -24,11 +25,11 @@ def evaluate(
     from ...offline import datasets, recipes
     from .. import tables
 
-    own = options.for_voice(modality, front_end=front_end, whisper_folder=whisper_folder)
+    own = options.own_settings(modality, class_weight, front_end=front_end, whisper_folder=whisper_folder)
     recipe = recipes.of(modality)
     if model:
-        if front_end:
-            raise MonitorError("A finished model has its own front end. Leave out --front-end, or --model.")
+        if front_end or class_weight:
+            raise MonitorError("--front-end and --class-weight are for training. Leave them out, or --model.")
         loaded = Model(model, device or Device.AUTO)
         if loaded.modality is not modality:
             raise MonitorError(f"{model} is a model for {loaded.modality}, not for {modality}.")

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,13 +11,23 @@ from ...devices.errors import MonitorError
 from ...models.modalities import Modality
 from ...models.runtime import Device
 
+_OWNERS = {"front_end": Modality.VOICE, "whisper_folder": Modality.VOICE, "class_weight": Modality.EEG}
 
-def for_voice(modality: Modality, **settings: object) -> dict[str, object]:
-    """Those of the voice's own options that were given."""
+
+def own_settings(modality: Modality, class_weight: list[str] | None, **settings: object) -> dict[str, object]:
+    """Those of one modality's own options that were given."""
+    settings["class_weight"] = dict(map(_class_weight, class_weight)) if class_weight else None
     given = {name: value for name, value in settings.items() if value is not None}
-    if given and modality is not Modality.VOICE:
-        raise MonitorError(f"--{next(iter(given)).replace('_', '-')} is for voice models only. Leave it out.")
+    if foreign := [name for name in given if _OWNERS[name] is not modality]:
+        raise MonitorError(f"--{foreign[0].replace('_', '-')} is for {_OWNERS[foreign[0]]} models only. Leave it out.")
     return given
+
+
+def _class_weight(text: str) -> tuple[str, float]:
+    match = re.fullmatch(r"\s*(\w+)\s*=\s*(\d{0,6}\.?\d{1,6})\s*", text)
+    if not match or not float(match[2]):
+        raise MonitorError(f"--class-weight {text} is not a class and a number above 0, such as neutral=0.125.")
+    return match[1].lower(), float(match[2])
 
 
 def _positive(value: float | None) -> float | None:
@@ -51,4 +62,8 @@ WithFrontEnd = Annotated[
 ]
 WhisperFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="For voice: a copy of openai/whisper-base, in place of a download.")
+]
+ClassWeight = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CLASS=W", help="For EEG: how much a class counts. By default each has 1, however rare."),
 ]

@@ -16,6 +16,7 @@ def train(
     seed: options.Seed = 0,
     front_end: options.WithFrontEnd = None,
     whisper_folder: options.WhisperFolder = None,
+    class_weight: options.ClassWeight = None,
     device: options.OnDevice = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -25,7 +26,7 @@ def train(
     from ..terminal import say
 
     check_target(out, [".onnx"], overwrite)
-    own = options.for_voice(modality, front_end=front_end, whisper_folder=whisper_folder)
+    own = options.own_settings(modality, class_weight, front_end=front_end, whisper_folder=whisper_folder)
     from ...offline import datasets, recipes
 
     recipe = recipes.of(modality)

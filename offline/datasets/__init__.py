@@ -6,12 +6,12 @@ from typing import Any
 
 from ...devices.errors import MonitorError
 from ..recording import Recording
-from . import gudb, physionet_stress, stress_predict, wesad
+from . import crema_d, eegmat, emodb, gudb, physionet_stress, ravdess, stress_predict, tess, wesad
 
 DATASETS: dict[str, tuple[Any, ...]] = {
     "wearable": (wesad, physionet_stress, stress_predict, gudb),
-    "eeg": (),
-    "voice": (),
+    "eeg": (eegmat,),
+    "voice": (crema_d, emodb, ravdess, tess),
 }
 """Each module has a `SOURCE`, a `LAYOUT` in words, and `load`, which finds nothing in another dataset's folder."""
 

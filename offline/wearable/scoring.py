@@ -14,7 +14,6 @@ from .labels import ACTIVITIES, CLASSES, LABELS
 from .trials import AS_RECORDED, CONDITIONS, STRAP, Outcome, Trial
 
 POOLED = "all"
-_FEWEST_FOR_INTERVAL = 4
 _UNSTRESSED = ("calm", "amusement")
 
 
@@ -117,7 +116,7 @@ def _score(trials: Sequence[Trial], dataset: str, condition: str, name: str) -> 
         condition=condition,
         metric=name,
         value=value,
-        interval=(low, high) if len(people) >= _FEWEST_FOR_INTERVAL else None,
+        interval=(low, high) if len(people) >= metrics.FEWEST_FOR_INTERVAL else None,
         chance=metric.chance,
         logistic=metric.compute(plain)[0] if comparable else None,
         coverage=metrics.share([given[_among(one, classes)] for given, one in zip(answered, people, strict=True)])[0],

@@ -1,4 +1,4 @@
-"""What the three routes make of bytes, lines and stream descriptions."""
+"""What the E4's routes make of bytes and lines."""
 
 import struct
 
@@ -11,8 +11,6 @@ from wer_monitor.devices import e4, e4_server
 from wer_monitor.devices.ble import e4_packets
 from wer_monitor.devices.ble.e4_packets import SENSORS, Unpacker
 from wer_monitor.devices.events import Kind
-from wer_monitor.devices.lsl import e4 as e4_lsl
-from wer_monitor.devices.lsl.inlets import Published
 
 # From a real band: Vatsa0408/Empatica_E4_Wristband (MIT, Srivatsa Diwakar).
 CAPTURED = [
@@ -90,24 +88,3 @@ def test_server_lines_with_decimal_commas_and_other_news():
         e4.TEMPERATURE: [[1680442024.73, 33.1]],
     }
     assert presses == [1680442026.5]
-
-
-def bridge(name="{}", source="{}-empatica_e4", host="lab"):
-    sensors = (("acc", 3, 32), ("bvp", 1, 64), ("gsr", 1, 4), ("tmp", 1, 4))
-    return [
-        Published(name.format(word), word, source.format(word.upper()), host, *shape, None) for word, *shape in sensors
-    ]
-
-
-@pytest.mark.parametrize(
-    ("streams", "addresses"),
-    [
-        (bridge(), ["empatica_e4@lab"]),
-        (bridge() + bridge(host="other"), ["empatica_e4@lab", "empatica_e4@other"]),
-        (bridge("{}_ann", "") + bridge("{}_bob", ""), ["ann@lab", "bob@lab"]),
-        (bridge(source="x{}91"), ["e4@lab"]),
-        ([Published("Muse", "ACC", "Muse1", "lab", 3, 52, None), Published("EDA", "EDA", "7", "lab", 1, 15, None)], []),
-    ],
-)
-def test_streams_are_sorted_into_bands(streams, addresses):
-    assert [band.address for band in e4_lsl.bands(streams)] == addresses

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from rigs.command import COMMAND, Monitor, records, refusal, run, wearable
 
@@ -17,10 +18,18 @@ def test_the_demo_says_that_it_is_simulated_and_repeats_by_seed():
     last = records(result)[-1]
     assert "Simulated" in result.stderr
     assert last["person"].startswith("simulated-")
-    assert wearable(last)["caveat"].startswith("simulated")
+    assert [reading["caveat"].split()[0] for reading in last["modalities"].values()] == ["simulated"] * 3
     again, other = (records(run("demo", "--speed", 1000, "--duration", 60, "--seed", seed))[-1] for seed in (0, 1))
     assert wearable(last) == wearable(again) != wearable(other)
     assert again["person"] != last["person"]
+
+
+def test_the_demo_follows_its_script_in_all_three_modalities():
+    found = records(run("demo", "--speed", 1000, "--duration", 290))
+    for modality in ("wearable", "eeg", "voice"):
+        arousal = np.array([record["modalities"][modality]["arousal"] for record in found], dtype=float)
+        assert np.nanmean(arousal[60:120]) < 0 < np.nanmean(arousal[200:]), modality
+    assert found[110]["arousal"] < 0 < found[280]["arousal"]
 
 
 def test_the_record_and_its_files(export):
@@ -57,7 +66,7 @@ def test_out_overwrites_only_when_asked_and_only_with_results(export):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["replay", "."], "These are: an Empatica E4 export"),
+        (["replay", "."], "These are: XDF; EDF and BDF"),
         (["demo", "--out", "run.txt"], ".jsonl or .csv"),
         (["demo", "--out", "nowhere/run.csv"], "existing folder"),
         (["demo", "--baseline", "50:60"], "FROM:TO"),
@@ -111,10 +120,23 @@ def test_a_terminal_gets_the_live_view_with_users_text_as_text():
     assert b'"schema"' not in shown
 
 
+def bundled_scores(name):
+    (listed,) = json.loads(run("models", name, "--json").stdout)
+    return {(score["dataset"], score["condition"], score["metric"]): score for score in listed["card"]["scores"]}
+
+
+def test_the_bundled_eeg_and_voice_cards_meet_the_targets():
+    eeg, voice = bundled_scores("eeg"), bundled_scores("voice-whisper")
+    for condition, target in {"19 electrodes": 0.82, "19 electrodes and heart": 0.88}.items():
+        assert eeg["eegmat", f"{condition}, recorded baseline", "balanced accuracy"]["value"] >= target
+    for dataset, target in {"crema-d": 0.72, "ravdess": 0.75, "emodb": 0.9}.items():
+        assert voice[dataset, "running baseline, by clip", "unweighted average recall"]["value"] >= target
+    assert "tess" not in {dataset for dataset, _, _ in voice}
+
+
 def test_the_bundled_card_has_its_terms_and_meets_the_targets():
     assert "non-commercial" in run("models").stdout
-    (listed,) = json.loads(run("models", "--json").stdout)
-    scores = {(score["dataset"], score["condition"], score["metric"]): score for score in listed["card"]["scores"]}
+    scores = bundled_scores("wearable")
     for dataset, target in {"wesad": 0.97, "physionet-stress": 0.87, "stress-predict": 0.78}.items():
         assert scores[dataset, "as recorded", "arousal AUC"]["value"] >= target
         assert scores[dataset, "as recorded", "arousal AUC"]["coverage"] >= 0.9

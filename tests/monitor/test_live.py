@@ -113,7 +113,7 @@ def test_a_dead_bridge_is_a_gap_and_is_mended_but_not_with_another(loopback, con
     with (
         Bridge() as bridge,
         Bridge("other") as other,
-        Monitor("start", "--profile", "lsl", "--source", "empatica_e4") as monitor,
+        Monitor("start", "--profile", "bridge", "--source", "empatica_e4") as monitor,
     ):
         assert_survives_a_drop(bridge, monitor, bridge.publish)
         assert not any(outlet.have_consumers() for outlet in other.outlets.values())
@@ -122,7 +122,7 @@ def test_a_dead_bridge_is_a_gap_and_is_mended_but_not_with_another(loopback, con
 @shares_lsl
 def test_a_bridge_with_made_up_source_ids_is_found_again(loopback, configure):
     configure()
-    with Bridge(band=None) as bridge, Monitor("start", "--profile", "lsl") as monitor:
+    with Bridge(band=None) as bridge, Monitor("start", "--profile", "bridge") as monitor:
         assert_survives_a_drop(bridge, monitor, bridge.publish)
 
 
@@ -138,7 +138,7 @@ def test_a_recording_sent_all_at_once_in_large_blocks_agrees_with_replay(configu
 @shares_lsl
 def test_a_sensor_that_is_published_late_joins_in(loopback, configure):
     configure()
-    with Bridge(kinds=[Kind.PULSE]) as bridge, Monitor("start", "--profile", "lsl") as monitor:
+    with Bridge(kinds=[Kind.PULSE]) as bridge, Monitor("start", "--profile", "bridge") as monitor:
         monitor.wait_for(lambda: bridge.listened_to)
         bridge.publish(Kind.EDA, Kind.TEMPERATURE, Kind.ACCELERATION)
         play(bridge, monitor, signals.slices(signals.simulated(40)))

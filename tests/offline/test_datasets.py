@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from rigs.command import records, refusal, run, wearable
+from rigs.signals import linked
 from wer_monitor.devices.events import Kind
 from wer_monitor.models.runtime import Device
 from wer_monitor.offline import datasets
@@ -14,14 +15,6 @@ from wer_monitor.offline.recording import Span
 from wer_monitor.offline.wearable import training, variations
 
 STRESS = "physionet-stress/Wearable_Dataset/STRESS"
-
-
-def linked(data, folder, *members):
-    """A dataset with only some of its people."""
-    for member in members:
-        (folder / member).parent.mkdir(parents=True, exist_ok=True)
-        (folder / member).symlink_to(data / member)
-    return folder / members[0].partition("/")[0]
 
 
 def spans(recording):

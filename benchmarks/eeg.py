@@ -1,0 +1,55 @@
+"""Times an EEG estimate beside MNE's Welch bands and the same network in eager torch, in one run.
+
+python benchmarks/eeg.py DATA/eegmat/Subject00_1.edf DATA/formats/muselsl/*.csv
+"""
+
+import argparse
+import io
+from pathlib import Path
+
+import timing  # isort: skip
+
+import numpy as np
+import torch
+from mne.time_frequency import psd_array_welch
+from wer_monitor.devices import files
+from wer_monitor.devices.events import Chunk, Event, Kind
+from wer_monitor.models.eeg import nodes
+from wer_monitor.models.eeg.network import GraphEmotionNet
+from wer_monitor.models.engine import Engine
+from wer_monitor.models.model import BUNDLED, Model
+from wer_monitor.models.runtime import Device
+from wer_monitor.monitor.outputs import json_lines
+
+
+def compare(file: Path) -> None:
+    chunks = [event for event in files.read(file) if isinstance(event, Chunk) and event.stream.kind is Kind.EEG]
+    samples, stream = np.concatenate([chunk.values for chunk in chunks]).T.copy(), chunks[0].stream
+    rate = round(stream.rate_hz)
+    engine, write = Engine([Model(BUNDLED["eeg"], Device.CPU)], "p"), json_lines(io.BytesIO())
+    network = GraphEmotionNet(stream.channels, 0, nodes.QUANTITIES, 2, 0.0).eval()
+
+    def ours(events: list[Event]) -> None:
+        write(list(engine.run(events)))
+
+    def peer(second: int) -> None:
+        """All five epochs in one call, without quality checks, baseline, fusion or output."""
+        window = samples[:, second * rate : (second + nodes.WINDOW_S) * rate]
+        epochs = window.reshape(stream.channels, nodes.EPOCHS, -1).swapaxes(0, 1)
+        density, hz = psd_array_welch(epochs, rate, fmax=45, n_fft=rate, n_overlap=rate // 2, verbose="error")
+        powers = np.stack([density[..., (hz >= low) & (hz < high)].sum(-1) for low, high in nodes.BANDS_HZ], -1)
+        with torch.inference_mode():
+            entropy = torch.tensor(np.log(2 * np.pi * np.e * powers) / 2, dtype=torch.float32)
+            network(entropy[None], torch.ones(1, stream.channels))[0].softmax(1)
+
+    seconds = list(timing.seconds_of(chunks))
+    for events in seconds[: nodes.WINDOW_S]:
+        ours(events)
+    timing.compare(f"{stream.channels} electrodes at {rate} Hz", ours, seconds[nodes.WINDOW_S : -3], peer)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", type=Path, nargs="+", help="recordings of EEG")
+    for path in parser.parse_args().files:
+        compare(path)

@@ -1,0 +1,42 @@
+"""What the benchmarks share. Importing this first keeps every library on one thread."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+
+from wer_monitor.devices.events import Chunk, Event, Mark, Tick
+from wer_monitor.devices.ticks import with_ticks
+
+ROUNDS = 10
+
+
+def seconds_of(events: Iterable[Chunk | Mark]) -> Iterator[list[Event]]:
+    """Each second's chunks and its tick, as the live loop hands them over."""
+    second: list[Event] = []
+    for event in with_ticks(events, block_s=1):
+        second.append(event)
+        if isinstance(event, Tick):
+            yield second
+            second = []
+
+
+def timed_ms(work: Callable[..., object], argument: object) -> float:
+    began = time.perf_counter()
+    work(argument)
+    return (time.perf_counter() - began) * 1000
+
+
+def compare(name: str, ours: Callable[..., object], ticks: Sequence[object], peer: Callable[[int], object]) -> None:
+    """Mean times. The two take turns, and `peer` gets the number of each tick."""
+    peer(len(ticks) - 1)
+    our_ms: list[float] = []
+    their_ms: list[float] = []
+    size = len(ticks) // ROUNDS
+    for first in range(0, ROUNDS * size, size):
+        our_ms += [timed_ms(ours, tick) for tick in ticks[first : first + size]]
+        their_ms += [timed_ms(peer, tick) for tick in range(first, first + min(size, 20))]
+    mine, theirs = statistics.mean(our_ms), statistics.mean(their_ms)
+    print(f"{name}: {mine:.3f} ms; peer {theirs:.1f} ms; {theirs / mine:.1f} times faster")

@@ -1,0 +1,52 @@
+"""Times a voice estimate beside openSMILE's eGeMAPS on the same 3 s, in one run.
+
+python benchmarks/voice.py DATA/emodb
+"""
+
+import argparse
+import io
+from pathlib import Path
+
+import timing  # isort: skip
+
+import numpy as np
+import opensmile
+from wer_monitor.devices import audio
+from wer_monitor.devices.events import Chunk, Event
+from wer_monitor.models.engine import Engine
+from wer_monitor.models.runtime import Device
+from wer_monitor.models.voice.hearing import WINDOW_S
+from wer_monitor.models.voice.opening import FRONT_ENDS, open_voice
+from wer_monitor.monitor.outputs import json_lines
+from wer_monitor.offline import datasets
+
+SECONDS = 150
+
+
+def compare(samples: np.ndarray, front_end: str, whisper_folder: Path | None) -> None:
+    """Ours is the whole tick: speech detection, quality, front end, baseline, ELM, fusion and JSON."""
+    model, extractor = open_voice(None, front_end, whisper_folder, None, Device.CPU)
+    engine, write = Engine([model], "p", {model.modality: extractor}), json_lines(io.BytesIO())
+    smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+
+    def ours(events: list[Event]) -> None:
+        (estimate,) = engine.run(events)
+        write([estimate])
+        assert estimate.emotions
+
+    def peer(second: int) -> None:
+        smile.process_signal(samples[second * audio.RATE_HZ : (second + WINDOW_S) * audio.RATE_HZ], audio.RATE_HZ)
+
+    seconds = list(timing.seconds_of([Chunk.regular(audio.stream("audio file"), 0.0, samples.astype(float))]))
+    list(engine.run(event for events in seconds[: WINDOW_S - 1] for event in events))
+    timing.compare(front_end, ours, seconds[WINDOW_S - 1 : SECONDS + WINDOW_S - 1], peer)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="the folder of a speech corpus, whose clips are played without pause")
+    parser.add_argument("--whisper-folder", type=Path)
+    arguments = parser.parse_args()
+    speech = np.concatenate([clip.chunks[0].values[:, 0] for clip in datasets.load([arguments.corpus], "voice")[:100]])
+    for name in FRONT_ENDS:
+        compare(speech, name, arguments.whisper_folder)

@@ -1,0 +1,79 @@
+"""One person's EEG features, with their heart and skin where they wear a sensor for them."""
+
+import logging
+import math
+
+import numpy as np
+
+from ...devices.events import Chunk, Floats, Kind, SetBaseline
+from ..features import Features, Signal, Status
+from . import nodes, quality
+from .body import Body
+from .scalp import Scalp
+
+log = logging.getLogger(__name__)
+
+_BLOCK_S = 256
+_SITES = len(nodes.SITES)
+_HEART_RATE = nodes.NAMES.index("heart_log_rate_20s@-0s")
+
+
+class Extractor:
+    """Features change once a second, and those at a second use no sample from after it."""
+
+    names = nodes.NAMES
+    no_measures = quality.NO_MEASURES
+
+    def __init__(self) -> None:
+        self._scalp = Scalp()
+        self._body: Body | None = None
+        self._rest: SetBaseline | None = None
+        self._done_s = 0
+
+    def push(self, chunk: Chunk) -> None:
+        if chunk.stream.kind is Kind.EEG:
+            self._scalp.push(chunk)
+            return
+        if self._body is None:
+            self._body = Body()
+            if self._rest:
+                self._body.reference.expect_rest(self._rest)
+        self._body.push(chunk)
+
+    def expect_rest(self, rest: SetBaseline) -> None:
+        self._rest = rest
+        for part in filter(None, (self._scalp, self._body)):
+            part.reference.expect_rest(rest)
+
+    def at(self, origin: float, seconds: range) -> Features:
+        """Seconds that are left out are worked through all the same, so that the reference does not depend on them."""
+        due = range(self._done_s + 1, seconds[-1] + 1)
+        values = np.full((len(due), len(self.names)), np.nan)
+        signals: list[Signal] = []
+        with np.errstate(all="ignore"):
+            for at in range(0, len(due), _BLOCK_S):
+                signals += self._describe(origin, due[at : at + _BLOCK_S], values[at : at + _BLOCK_S])
+        self._done_s = seconds[-1]
+        if rest := self._scalp.reference.missed:
+            self._scalp.reference.missed = None
+            log.warning("The rest from %g to %g s had no good EEG: the running baseline stays.", rest.from_s, rest.to_s)
+        wanted = slice(seconds[0] - due[0], None, seconds.step)
+        return Features(np.array(seconds, dtype=float), self.names, values[wanted], signals[wanted])
+
+    def _describe(self, origin: float, seconds: range, values: Floats) -> list[Signal]:
+        epochs = values[:, : nodes.EPOCH_COLUMNS].reshape(-1, *nodes.EPOCH_SHAPE)
+        recorded = values[:, nodes.EPOCH_COLUMNS :]
+        signals = self._scalp.describe(origin, seconds, epochs[:, :, :_SITES], recorded[:, :_SITES])
+        if self._body:
+            self._body.describe(origin, seconds, epochs[:, :, _SITES:], recorded[:, _SITES:])
+        compared = ~np.isnan(epochs[:, -1, :_SITES, -1]).all(1)
+        rows = zip(recorded.tolist(), values[:, _HEART_RATE].tolist(), compared.tolist(), strict=True)
+        for at, (flags, log_rate, has_reference) in enumerate(rows):
+            signal = signals[at]
+            if signal.status is Status.OK and signal.measures:
+                present = [node for node, flag in zip(nodes.BODY, flags[_SITES:], strict=True) if flag == flag]
+                rested = 1.0 in flags[:_SITES]
+                signal.measures["heart_rate_bpm"] = round(math.exp(log_rate), 1) if "heart" in present else None
+                signal.measures["baseline"] = "recorded" if rested else "running" if has_reference else "none"
+                signals[at] = signal._replace(sensors=signal.sensors.union(present, [quality.RECORDED] * rested))
+        return signals

@@ -1,0 +1,54 @@
+"""What can be wrong with an electrode, and how it shows."""
+
+import numpy as np
+
+from ...devices.events import Bools, Floats, Ints
+from . import nodes
+
+UNHEARD, NONE, ARTEFACT, HUGE, FLAT, TINY, MAINS, RAILED, UNREADABLE, NOISE = range(10)
+BANDS_HZ = ((2, 45), (0.5, 6), (22, 45))
+"""The signal as a whole, then where eyes and movement show, and where muscles do."""
+MAINS_HZ = (50, 60)
+
+# Root mean squares. In the sample recordings of caps and headsets, the whole signal lies between 1.6 and 45 µV
+# outside blinks and clenches, and a sound OpenBCI electrode has up to 720 times as much power at the mains.
+_LARGEST_UV = np.array([100.0, 50.0, 25.0])
+_HUGE_UV, _FLAT_UV, _TINY_UV = 100.0, 0.4, 0.1
+_MAINS_RATIO = 1000.0
+_LOWEST_RAIL_UV = 900.0
+_PINNED_SHARE = 0.15
+_LEAST_SLOPE = 10 ** (1.5 / 10)
+
+_WIDTHS_HZ = np.diff(nodes.BANDS_HZ)[:, 0]
+_SLOW, _FAST = np.isin(range(nodes.QUANTITIES), (0, 2, 4)), np.isin(range(nodes.QUANTITIES), (7, 8))
+_EXCESS = _SLOW / (_SLOW @ _WIDTHS_HZ) - _LEAST_SLOPE * _FAST / (_FAST @ _WIDTHS_HZ)
+
+
+def of_segments(samples: Floats, powers: Floats) -> Ints:
+    """The fault (segments, channels) in `samples` (segments, samples, channels).
+
+    `powers` (segments, channels, 4) are those of BANDS_HZ and of the mains.
+    """
+    traces = np.ascontiguousarray(samples.transpose(0, 2, 1))
+    top, bottom = traces.max(2, keepdims=True), traces.min(2, keepdims=True)
+    pinned = ((traces == top) | (traces == bottom)).sum(2) > _PINNED_SHARE * traces.shape[2]
+    whole, mains = powers[:, :, 0], powers[:, :, 3]
+    calm = (powers[:, :, :3] < _LARGEST_UV**2).all(2)
+    sound = calm & ~pinned & (whole > _FLAT_UV**2) & (mains < _MAINS_RATIO * whole)
+    fault = np.full(whole.shape, NONE)
+    if not sound.all():
+        # Each line overrules those above it.
+        fault[~calm] = ARTEFACT
+        fault[whole > _HUGE_UV**2] = HUGE
+        fault[whole <= _FLAT_UV**2] = FLAT
+        fault[(whole < _TINY_UV**2) & ~pinned] = TINY
+        fault[pinned & (whole > _FLAT_UV**2)] = RAILED
+        fault[(mains >= _MAINS_RATIO * whole) & (mains > 1)] = MAINS
+        fault[(top == bottom)[:, :, 0] & (np.abs(top[:, :, 0]) >= _LOWEST_RAIL_UV)] = RAILED
+        fault[~np.isfinite(whole)] = UNREADABLE
+    return fault
+
+
+def falls_with_frequency(powers: Floats) -> Bools:
+    """For band powers (..., bands). A brain's spectrum does; an amplifier's own noise is as strong at 40 Hz as at 4."""
+    return powers @ _EXCESS > 0

@@ -1,0 +1,123 @@
+"""The features of the nodes on the scalp: differential entropy at each electrode, pooled into sites."""
+
+import logging
+import math
+
+import numpy as np
+
+from ...devices.events import Bools, Chunk, Floats, Ints, Stream
+from ..features import Signal
+from . import faults, nodes, quality
+from .nodes import EPOCH_S, EPOCHS, QUANTITIES
+from .quality import RECENT, SEGMENTS
+from .reference import Reference
+from .segments import CLEAN, COLUMNS, FAULT, PER_SECOND, Segments
+
+log = logging.getLogger(__name__)
+
+_ALPHA, _GAMMA = (nodes.BANDS_HZ.index(band) for band in ((8, 14), (31, 45)))
+_CALMNESS = (np.eye(QUANTITIES)[_ALPHA] - np.eye(QUANTITIES)[_GAMMA]) / 0.2
+"""Arousal blocks alpha and raises fast activity. At rest, their difference varies by 0.1 from block to block."""
+_FLOOR_UV2 = 1e-3
+_TO_ENTROPY = 2 * math.pi * math.e
+# Each row sums some of a window's segments: those of each epoch, then all of them, then the recent ones.
+_SUMS = np.vstack(
+    (np.eye(EPOCHS).repeat(EPOCH_S * PER_SECOND, 1), np.ones(SEGMENTS), np.arange(SEGMENTS) >= SEGMENTS - RECENT)
+)
+_ALL, _RECENT = EPOCHS, EPOCHS + 1
+
+
+class Scalp:
+    """Each electrode of each make has a column, which it finds again when a stream comes back in another layout."""
+
+    def __init__(self) -> None:
+        self.reference = Reference()
+        self._streams: dict[Stream, tuple[Segments, Ints] | Signal] = {}
+        self._columns: dict[tuple[str, str], int] = {}
+        self._electrodes: list[str] = []
+        self._membership = nodes.membership([])
+        self._history = np.zeros((SEGMENTS - PER_SECOND, 0, COLUMNS))
+        self._refused: list[tuple[float, float, Signal]] = []
+
+    def push(self, chunk: Chunk) -> None:
+        source = self._streams.get(chunk.stream) or self._meet(chunk.stream)
+        if not isinstance(source, Signal):
+            source[0].push(chunk)
+        else:
+            self._refused.append((chunk.time, float(chunk.times[-1]) + RECENT / PER_SECOND, source))
+
+    def _meet(self, stream: Stream) -> tuple[Segments, Ints] | Signal:
+        if refusal := quality.refusal_of(stream):
+            log.warning("%s is left out: %s.", stream.device, refusal.reason)
+            return self._streams.setdefault(stream, refusal)
+        for name in stream.electrodes:
+            if (stream.device, name) not in self._columns:
+                self._columns[stream.device, name] = len(self._electrodes)
+                self._electrodes.append(name)
+                self.reference.add_channel(_CALMNESS)
+        self._membership = nodes.membership(self._electrodes)
+        self._history = np.pad(self._history, ((0, 0), (0, len(self._electrodes) - self._history.shape[1]), (0, 0)))
+        columns = np.array([self._columns[stream.device, name] for name in stream.electrodes])
+        return self._streams.setdefault(stream, (Segments(stream), columns))
+
+    def describe(self, origin: float, seconds: range, epochs: Floats, recorded: Floats) -> list[Signal]:
+        """Fills `epochs` (seconds, EPOCHS, SITES, 2 QUANTITIES) and `recorded` (seconds, SITES)."""
+        count, width = len(seconds), len(self._electrodes)
+        windows = self._windows(origin, seconds)
+        found = windows[:, :, :, FAULT]
+        sums = (_SUMS @ windows.reshape(count, SEGMENTS, -1)).reshape(count, len(_SUMS), width, COLUMNS)
+        clean, live = sums[:, :, :, CLEAN], sums[:, _RECENT, :, FAULT] > 0
+        good = (clean[:, _ALL] >= quality.FEWEST_CLEAN) & (clean[:, _RECENT] > 0)
+        good &= (found != faults.UNHEARD).sum(1) >= quality.FEWEST_HEARD
+        good &= faults.falls_with_frequency(sums[:, _ALL, :, :QUANTITIES])
+        usable = quality.enough(good, live)
+        used = good & usable[:, None]
+
+        powers = sums[:, :_RECENT, :, :QUANTITIES] / clean[:, :_RECENT, :, None]
+        # An epoch that a blink has spoilt takes the rest of the window's values.
+        powers = np.where(powers == powers, powers, powers[:, _ALL:])
+        entropy = 0.5 * np.log(_TO_ENTROPY * (powers[:, :EPOCHS] + _FLOOR_UV2))
+        means = np.where(used[:, :, None], entropy.sum(1) / EPOCHS, np.nan)
+        reference = self.reference.follow(seconds[0], means)
+        self._pool(entropy, reference, used, epochs, recorded)
+
+        alphas = np.sqrt(np.add.reduce(powers[:, _ALL, :, _ALPHA], 1, where=used) / used.sum(1)).tolist()
+        shares = (np.add.reduce(clean[:, _ALL], 1, where=used) / (SEGMENTS * live.sum(1))).tolist()
+        signals: list[Signal] = []
+        for at, (ok, alpha_uv, share) in enumerate(zip(usable.tolist(), alphas, shares, strict=True)):
+            signal = quality.judge(self._electrodes, good[at], live[at], found[at], ok)
+            if ok and signal.measures:
+                signal.measures["alpha_uv"] = round(alpha_uv, 2)
+                signal = signal._replace(quality=share)
+            elif signal is quality.NO_SIGNAL:
+                now = origin + seconds[at]
+                signal = next((refusal for start, end, refusal in self._refused if start < now < end), signal)
+            signals.append(signal)
+        self._refused = [entry for entry in self._refused if entry[1] > origin + seconds[-1]]
+        return signals
+
+    def _windows(self, origin: float, seconds: range) -> Floats:
+        """(seconds, SEGMENTS, electrodes, COLUMNS). A segment that arrives late counts from then on."""
+        table = np.concatenate((self._history, np.zeros((PER_SECOND * len(seconds), *self._history.shape[1:]))))
+        last = seconds[-1] * PER_SECOND
+        first = last - len(table) + 1
+        for source in self._streams.values():
+            if not isinstance(source, Signal) and (rows := source[0].take(origin, first, last)) is not None:
+                end = source[0].done - first + 1
+                heard = rows[:, 0, FAULT].nonzero()[0]
+                table[heard[:, None] + (end - len(rows)), source[1]] = rows[heard]
+        self._history = table[PER_SECOND - SEGMENTS :]
+        shape, strides = (len(seconds), SEGMENTS, *table.shape[1:]), (PER_SECOND * table.strides[0], *table.strides)
+        return np.ndarray(shape, table.dtype, table, 0, strides)
+
+    def _pool(self, entropy: Floats, reference: Floats, used: Bools, epochs: Floats, recorded: Floats) -> None:
+        """A site has the mean of its good electrodes. Each is read against its own reference first."""
+        calm = reference[:, None, :, :QUANTITIES]
+        for values, counted, into in (
+            (entropy, used, epochs[..., :QUANTITIES]),
+            (entropy - calm, used & (calm == calm)[:, 0, :, 0], epochs[..., QUANTITIES:]),
+        ):
+            weights = self._membership * counted[:, None]
+            totals = weights[:, None] @ np.where(counted[:, None, :, None], values, 0.0)
+            np.divide(totals, weights.sum(2)[:, None, :, None], out=into)
+        recorded[:] = (used * reference[:, :, QUANTITIES]) @ self._membership.T / (used @ self._membership.T)

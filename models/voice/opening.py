@@ -1,0 +1,46 @@
+"""Pairs a voice model with its front end, and falls back on the one that needs no download."""
+
+import logging
+from pathlib import Path
+
+from ...devices.errors import MonitorError
+from ..model import BUNDLED, Model
+from ..runtime import Device
+from .attributes import Attributes
+from .extractor import Extractor
+from .whisper import Whisper
+from .whisper_weights import Unavailable
+from .windows import FrontEnd, Windows
+
+log = logging.getLogger(__name__)
+
+FRONT_ENDS = {front_end.name: front_end.names for front_end in (Whisper, Attributes)}
+"""The names of each one's features."""
+
+
+def open_front_end(name: str, whisper_folder: Path | None) -> FrontEnd:
+    return Attributes() if name == Attributes.name else Whisper(whisper_folder)
+
+
+def front_end_of(model: Model) -> str:
+    return Whisper.name if model.header.features[0].startswith(Whisper.name) else Attributes.name
+
+
+def open_voice(
+    model: Model | None, front_end: str | None, whisper_folder: Path | None, gate_db: float | None, device: Device
+) -> tuple[Model, Extractor]:
+    """Only the default falls back: a model, front end or folder that the user chose is what runs, or nothing does."""
+    if model and front_end not in (None, front_end_of(model)):
+        raise MonitorError(
+            f"{model.path} has the front end {front_end_of(model)}, but voice_front_end is {front_end}. Change one."
+        )
+    chosen = front_end_of(model) if model else front_end
+    try:
+        opened = open_front_end(chosen or Whisper.name, whisper_folder)
+    except Unavailable as error:
+        if chosen:
+            raise
+        log.warning("%s Meanwhile the weaker `attributes` model is used.", error)
+        opened = Attributes()
+    model = model or Model(BUNDLED[f"voice-{opened.name}"], device)
+    return model, Extractor(model, Windows(opened, gate_db))

@@ -1,0 +1,142 @@
+"""Plays a recording to a model under each condition that a card reports, and keeps what came out."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from ...devices.events import Floats, Kind
+from ...devices.ticks import with_ticks
+from ...models.eeg import quality
+from ...models.eeg.extractor import Extractor
+from ...models.eeg.nodes import BODY
+from ...models.engine import Engine
+from ...models.estimate import Estimate
+from ...models.features import Features, Status
+from ...models.modalities import Modality
+from ...models.model import BUNDLED, Model
+from ...models.runtime import Device
+from ..recording import Recording
+from ..scoring import Trial
+from ..tasks import Task
+from ..wearable.variations import excerpt, prolonged, without
+from . import variations
+from .labels import targets_at
+from .plain import Plain
+
+FUSED, WEARABLE = "fused with the wearable model", "the wearable model alone"
+_NOT_EEG = [kind for kind in Kind if kind is not Kind.EEG]
+_NODE_OF = {**dict.fromkeys((Kind.ECG, Kind.BEATS, Kind.PULSE), "heart"), Kind.EDA: "gsr", Kind.EDA_CHANGE: "gsr"}
+_SUSTAINED_S = 45
+
+
+class _Keeping(Extractor):
+    """Keeps its features, so that the plain baseline sees the very same."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kept: list[Features] = []
+
+    def at(self, origin: float, seconds: range) -> Features:
+        self.kept.append(super().at(origin, seconds))
+        return self.kept[-1]
+
+
+def run_trials(recording: Recording, model_file: Path, task: Task, logistic: Plain | None) -> list[Trial]:
+    """The modality's own, unsmoothed values, exactly as `replay` gives them."""
+    model = Model(model_file, Device.CPU)
+    trials: list[Trial] = []
+    conditions = list(_conditions(recording, task))
+    widest = conditions[0][1] - {quality.RECORDED}
+    for name, sensors, varied in conditions:
+        extractor = _Keeping()
+        estimates, targets = _play(varied, task, Engine([model], recording.person, {Modality.EEG: extractor}))
+        if not (scored := targets.any(1)).any():
+            continue
+        said = np.full((len(estimates), len(task.classes) + len(task.axes)), np.nan)
+        for row, reading in zip(said, (estimate.modalities["eeg"] for estimate in estimates), strict=True):
+            if reading.classes:
+                row[:] = [*reading.classes.values(), *(getattr(reading, axis) for axis in task.axes)]
+        plain = None
+        if logistic:
+            plain = logistic.predict(np.concatenate([features.values for features in extractor.kept])[scored])
+            signals = [signal for features in extractor.kept for signal in features.signals]
+            plain[np.array([signal.status is not Status.OK for signal in signals])[scored]] = np.nan
+        rows = targets[scored], said[scored], plain
+        trials.append(Trial(recording.dataset, recording.person, name, task, *rows, sensors, sensors >= widest))
+    return trials + _control(trials[0]) if trials and len(task.classes) == 2 else trials
+
+
+def _control(trial: Trial) -> list[Trial]:
+    """The first class's later half, taken for the second class. A model that read the time would beat chance."""
+    said = trial.said[trial.targets[:, 0] == 1]
+    targets = np.eye(2)[(np.arange(len(said)) >= len(said) / 2).astype(int)]
+    name = f"control: late against early {trial.task.classes[0]}"
+    return [Trial(trial.dataset, trial.person, name, trial.task, targets, said)] * (len(said) > 1)
+
+
+def run_fusion(recording: Recording, model_file: Path, task: Task) -> list[Trial]:
+    """The top-level, smoothed arousal of both models together, and the bundled wearable model's own beside it."""
+    if len(task.classes) != 2 or list(task.axes) != ["arousal"] or not _further_nodes(recording):
+        return []
+    models = [Model(file, Device.CPU) for file in (model_file, BUNDLED["wearable"])]
+    trials: list[Trial] = []
+    for baseline, varied in _baselines(recording):
+        estimates, targets = _play(varied, task, Engine(models, recording.person))
+        scored = targets.any(1)
+        values = [(estimate.arousal, estimate.modalities["wearable"].arousal) for estimate in estimates]
+        for name, arousal in zip((FUSED, WEARABLE), np.array(values, dtype=float)[scored].T, strict=True):
+            said = np.column_stack(((1 - arousal) / 2, (1 + arousal) / 2, arousal))
+            condition = f"{name}, {baseline} baseline"
+            trials.append(
+                Trial(recording.dataset, recording.person, condition, task, targets[scored], said, thorough=True)
+            )
+    return trials
+
+
+def _play(recording: Recording, task: Task, engine: Engine) -> tuple[Sequence[Estimate], Floats]:
+    rest = [recording.baseline] if recording.baseline else []
+    estimates = list(engine.run(chain(rest, with_ticks(recording.chunks))))
+    return estimates, targets_at(
+        recording, task, np.array([estimate.elapsed for estimate in estimates]), scored_only=True
+    )
+
+
+def _baselines(recording: Recording) -> list[tuple[str, Recording]]:
+    return [("recorded", recording)] * bool(recording.baseline) + [("running", replace(recording, baseline=None))]
+
+
+def _further_nodes(recording: Recording) -> list[str]:
+    return [node for node in BODY if any(_NODE_OF.get(chunk.stream.kind) == node for chunk in recording.chunks)]
+
+
+def _conditions(recording: Recording, task: Task) -> Iterator[tuple[str, frozenset[str], Recording]]:
+    sites = {site for chunk in recording.chunks for site in variations.sites_in(chunk)}
+    montages = [sites, *(set(some) for some in variations.MONTAGES.values() if sites > set(some))]
+    further = _further_nodes(recording)
+    for baseline, whole in _baselines(recording):
+        for montage in montages:
+            fewer = variations.at_sites(whole, montage)
+            sensors = quality.sensors_of(len(montage)).union([quality.RECORDED] if whole.baseline else [])
+            yield f"{len(montage)} electrodes, {baseline} baseline", sensors, without(fewer, *_NOT_EEG)
+            if further:
+                name = f"{len(montage)} electrodes and {' and '.join(further)}, {baseline} baseline"
+                yield name, sensors.union(further), fewer
+
+    baseline, alone = _baselines(without(recording, *_NOT_EEG))[0]
+    for make, (count, reference) in variations.HEADSETS.items():
+        if sites >= {*variations.MONTAGES[count], *variations.REFERENCES[reference]}:
+            spoilt = variations.with_blinks_and_noise(alone, np.random.default_rng(zlib.crc32(alone.name.encode())))
+            referred = variations.referred_to(spoilt, variations.REFERENCES[reference])
+            name = f"simulated {make}: {count} electrodes against {reference}, {baseline} baseline"
+            yield name, frozenset(), variations.at_sites(referred, variations.MONTAGES[count])
+
+    alone = replace(alone, baseline=None)
+    aroused = [span for span in alone.spans if span.label == task.classes[-1] and span.length_s >= _SUSTAINED_S]
+    if aroused and len(task.classes) == 2:
+        span = max(aroused, key=lambda span: span.length_s)
+        yield f"starting in {span.label}, running baseline", frozenset(), excerpt(alone, span.start_s, span.end_s)
+        yield f"after 20 minutes of {span.label}, running baseline", frozenset(), prolonged(alone, span, 1200)

@@ -1,0 +1,32 @@
+"""The plain baseline beside each score of an EEG or voice model."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from ..devices.events import Floats, Ints
+from .tasks import Task
+
+
+@dataclass(frozen=True)
+class Logistic:
+    task: Task
+    model: Any
+
+    @classmethod
+    def fit(cls, task: Task, scaled: NDArray[np.floating], labels: Ints, weights: Floats, penalty: float) -> "Logistic":
+        """`penalty` is set against the mean loss."""
+        model: Any = LogisticRegression(C=1 / penalty, max_iter=100)
+        with warnings.catch_warnings(action="ignore"):  # Its last steps change no prediction.
+            return cls(task, model.fit(scaled, labels, sample_weight=weights / weights.sum()))
+
+    def predict(self, scaled: NDArray[np.floating]) -> Floats:
+        """(windows, classes + axes)"""
+        probabilities = np.full((len(scaled), len(self.task.classes)), 1e-12)
+        if len(scaled):
+            probabilities[:, self.model.classes_] += self.model.predict_proba(scaled)
+        return self.task.with_axes(probabilities)

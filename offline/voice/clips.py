@@ -1,0 +1,103 @@
+"""Each clip's windows, from the code that also runs live. They are computed once, and serve every fold."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...devices import audio
+from ...devices.events import Chunk, Floats
+from ...models.features import Signal, Status
+from ...models.voice.hearing import Hearing
+from ...models.voice.opening import open_front_end
+from ...models.voice.quality import judge
+from ...models.voice.windows import FrontEnd, Windows
+from .. import jobs
+from ..recording import Recording
+from . import variations
+
+_front_end = lru_cache(1)(open_front_end)
+_STREAM = audio.stream("clip")
+_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A window for each second that `replay` would tick."""
+
+    signals: list[Signal]
+    values: NDArray[np.float32]
+    """Of the windows that are ok: (windows, the front end's names)."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    dataset: str
+    person: str
+    label: str
+    clean: Heard
+    noisy: Heard
+    """For scoring only."""
+    varied: NDArray[np.float32]
+    """For training only: at most one window."""
+
+
+def hear(
+    recordings: Sequence[Recording], front_end: str, folder: Path | None, seed: int, training: bool = True
+) -> list[Clip]:
+    # A download, and any complaint about it, happens here and not in each worker.
+    _front_end(front_end, folder)
+    rng, arguments = np.random.default_rng(seed), list[tuple[object, ...]]()
+    for _, group in groupby(sorted(recordings, key=lambda one: one.person), key=lambda one: one.person):
+        own = list(group)
+        for first in range(0, len(own), _AT_ONCE):
+            # A babble of the speaker's own voice lets nobody else into their windows.
+            arguments.append((own[first : first + _AT_ONCE], front_end, folder, int(rng.integers(2**32)), training))
+    return [clip for some in jobs.run("Listening", _hear_some, arguments) for clip in some]
+
+
+def _hear_some(
+    recordings: Sequence[Recording], name: str, folder: Path | None, seed: int, training: bool
+) -> list[Clip]:
+    front_end, clips = _front_end(name, folder), list[Clip]()
+    sounds = [recording.chunks[0].values[:, 0].astype(float) for recording in recordings]
+    labels = [recording.spans[0].label for recording in recordings]
+    for recording, samples, label in zip(recordings, sounds, labels, strict=True):
+        noisy = variations.with_test_noise(samples, np.random.default_rng(zlib.crc32(recording.name.encode())))
+        varied = np.empty((0, len(front_end.names)), np.float32)
+        if training:
+            rng = np.random.default_rng([seed, len(clips)])
+            alike = [sound for sound, other in zip(sounds, labels, strict=True) if other == label]
+            varied = _one_window(variations.varied(samples, alike, sounds, rng), front_end, rng)
+        clean, noisy = _windows(samples, front_end), _windows(noisy, front_end)
+        clips.append(Clip(recording.dataset, recording.person, label, clean, noisy, varied))
+    return clips
+
+
+def _seconds(samples: Floats) -> range:
+    return range(1, (len(samples) - 1) // audio.RATE_HZ + 2)
+
+
+def _windows(samples: Floats, front_end: FrontEnd) -> Heard:
+    windows = Windows(front_end)
+    windows.push(Chunk.regular(_STREAM, 0.0, samples))
+    features = windows.at(0.0, _seconds(samples))
+    good = [signal.status is Status.OK for signal in features.signals]
+    return Heard(features.signals, features.values[good].astype(np.float32))
+
+
+def _one_window(samples: Floats, front_end: FrontEnd, rng: np.random.Generator) -> NDArray[np.float32]:
+    """Those with more speech are more likely to be taken."""
+    hearing = Hearing()
+    hearing.push(Chunk.regular(_STREAM, 0.0, samples))
+    judged = (judge(hearing.window(second), second, None)[1] for second in _seconds(samples))
+    spoken = [speech for speech in judged if speech is not None]
+    if not spoken:
+        return np.empty((0, len(front_end.names)), np.float32)
+    odds = np.array([len(speech) for speech in spoken], float) ** 2
+    return front_end(spoken[rng.choice(len(spoken), p=odds / odds.sum())])[None]
