@@ -14,6 +14,7 @@ import torch
 from mne.time_frequency import psd_array_welch
 from wer_monitor.devices import files
 from wer_monitor.devices.events import Chunk, Event, Kind
+from wer_monitor.devices.ticks import with_ticks
 from wer_monitor.models.eeg import nodes
 from wer_monitor.models.eeg.network import GraphEmotionNet
 from wer_monitor.models.engine import Engine
@@ -21,19 +22,24 @@ from wer_monitor.models.model import BUNDLED, Model
 from wer_monitor.models.runtime import Device
 from wer_monitor.monitor.outputs import json_lines
 
+REPEATS = 10
+
 
 def compare(file: Path) -> None:
     chunks = [event for event in files.read(file) if isinstance(event, Chunk) and event.stream.kind is Kind.EEG]
-    samples, stream = np.concatenate([chunk.values for chunk in chunks]).T.copy(), chunks[0].stream
-    rate = round(stream.rate_hz)
-    engine, write = Engine([Model(BUNDLED["eeg"], Device.CPU)], "p"), json_lines(io.BytesIO())
+    stream, once = chunks[0].stream, np.concatenate([chunk.values for chunk in chunks])
+    rate, name = round(stream.rate_hz), f"{stream.channels} electrodes at {stream.rate_hz:g} Hz"
+    recording = Chunk.regular(stream, 0.0, np.tile(once[: -2 * rate], (REPEATS, 1)))
+    samples, model = recording.values.T.copy(), Model(BUNDLED["eeg"], Device.CPU)
+    engine, write = Engine([model], "p"), json_lines(io.BytesIO())
     network = GraphEmotionNet(stream.channels, 0, nodes.QUANTITIES, 2, 0.0).eval()
 
     def ours(events: list[Event]) -> None:
+        """The whole tick: bands, each electrode's quality, baseline, network, fusion and JSON."""
         write(list(engine.run(events)))
 
     def peer(second: int) -> None:
-        """All five epochs in one call, without quality checks, baseline, fusion or output."""
+        """Only the bands, of all five epochs in one call, and the network."""
         window = samples[:, second * rate : (second + nodes.WINDOW_S) * rate]
         epochs = window.reshape(stream.channels, nodes.EPOCHS, -1).swapaxes(0, 1)
         density, hz = psd_array_welch(epochs, rate, fmax=45, n_fft=rate, n_overlap=rate // 2, verbose="error")
@@ -42,10 +48,11 @@ def compare(file: Path) -> None:
             entropy = torch.tensor(np.log(2 * np.pi * np.e * powers) / 2, dtype=torch.float32)
             network(entropy[None], torch.ones(1, stream.channels))[0].softmax(1)
 
-    seconds = list(timing.seconds_of(chunks))
-    for events in seconds[: nodes.WINDOW_S]:
-        ours(events)
-    timing.compare(f"{stream.channels} electrodes at {rate} Hz", ours, seconds[nodes.WINDOW_S : -3], peer)
+    seconds = list(timing.seconds_of([recording]))
+    ours([event for events in seconds[: nodes.WINDOW_S] for event in events])
+    their_ms = timing.compare(f"{name}, tick by tick", ours, seconds[nodes.WINDOW_S : -1], peer, 100)
+    engine = Engine([model], "p")
+    timing.report(f"{name}, in replay", timing.timed_ms(ours, list(with_ticks([recording]))) / len(seconds), their_ms)
 
 
 if __name__ == "__main__":

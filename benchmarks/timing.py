@@ -29,14 +29,20 @@ def timed_ms(work: Callable[..., object], argument: object) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def compare(name: str, ours: Callable[..., object], ticks: Sequence[object], peer: Callable[[int], object]) -> None:
-    """Mean times. The two take turns, and `peer` gets the number of each tick."""
+def report(name: str, our_ms: float, their_ms: float) -> None:
+    print(f"{name}: {our_ms:.3f} ms; peer {their_ms:.2f} ms; {their_ms / our_ms:.1f} times faster")
+
+
+def compare(
+    name: str, ours: Callable[..., object], ticks: Sequence[object], peer: Callable[[int], object], peer_ticks: int = 20
+) -> float:
+    """Mean times, of which it returns the peer's. The two take turns, and `peer` gets the number of each tick."""
     peer(len(ticks) - 1)
     our_ms: list[float] = []
     their_ms: list[float] = []
     size = len(ticks) // ROUNDS
     for first in range(0, ROUNDS * size, size):
         our_ms += [timed_ms(ours, tick) for tick in ticks[first : first + size]]
-        their_ms += [timed_ms(peer, tick) for tick in range(first, first + min(size, 20))]
-    mine, theirs = statistics.mean(our_ms), statistics.mean(their_ms)
-    print(f"{name}: {mine:.3f} ms; peer {theirs:.1f} ms; {theirs / mine:.1f} times faster")
+        their_ms += [timed_ms(peer, tick) for tick in range(first, first + min(size, peer_ticks))]
+    report(name, statistics.mean(our_ms), statistics.mean(their_ms))
+    return statistics.mean(their_ms)

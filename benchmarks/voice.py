@@ -14,6 +14,7 @@ import opensmile
 from wer_monitor.devices import audio
 from wer_monitor.devices.events import Chunk, Event
 from wer_monitor.models.engine import Engine
+from wer_monitor.models.estimate import Estimate
 from wer_monitor.models.runtime import Device
 from wer_monitor.models.voice.hearing import WINDOW_S
 from wer_monitor.models.voice.opening import FRONT_ENDS, open_voice
@@ -29,10 +30,11 @@ def compare(samples: np.ndarray, front_end: str, whisper_folder: Path | None) ->
     engine, write = Engine([model], "p", {model.modality: extractor}), json_lines(io.BytesIO())
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
 
+    estimates: list[Estimate] = []
+
     def ours(events: list[Event]) -> None:
-        (estimate,) = engine.run(events)
-        write([estimate])
-        assert estimate.emotions
+        estimates.extend(engine.run(events))
+        write(estimates[-1:])
 
     def peer(second: int) -> None:
         smile.process_signal(samples[second * audio.RATE_HZ : (second + WINDOW_S) * audio.RATE_HZ], audio.RATE_HZ)
@@ -40,6 +42,7 @@ def compare(samples: np.ndarray, front_end: str, whisper_folder: Path | None) ->
     seconds = list(timing.seconds_of([Chunk.regular(audio.stream("audio file"), 0.0, samples.astype(float))]))
     list(engine.run(event for events in seconds[: WINDOW_S - 1] for event in events))
     timing.compare(front_end, ours, seconds[WINDOW_S - 1 : SECONDS + WINDOW_S - 1], peer)
+    print(f"  {sum(bool(one.emotions) for one in estimates)} of {len(estimates)} ticks had speech")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,9 @@ def open_session(path: Path, device: Device, weights: Mapping[str, Any] | None =
     # The graphs are small: more threads would only spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     if weights:
-        options.add_external_initializers(list(weights), list(map(ort.OrtValue.ortvalue_from_numpy, weights.values())))
+        options.add_external_initializers(
+            list(weights), [ort.OrtValue.ortvalue_from_numpy(one) for one in weights.values()]
+        )
     providers: list[Any] = [_CPU]
     cause = None if device is Device.CPU else _without_cuda(ort)
     # ONNX Runtime prints its troubles to standard output, where the estimates go.

@@ -34,7 +34,9 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def wer_monitor(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, description="Show the version.")
+    ] = False,
 ) -> None:
     """Live emotion estimates from wearable sensors. Research software, not a medical device."""
 

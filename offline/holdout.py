@@ -47,4 +47,4 @@ def card_of(recordings: Sequence[Recording], **fields: Any) -> Card:
         "devices": sorted({chunk.stream.device for recording in recordings for chunk in recording.chunks}),
         "fingerprints": sorted({mark for recording in recordings for mark in recording.fingerprints()}),
     }
-    return Card(**(of_data | fields))
+    return Card.model_validate(of_data | fields)

@@ -51,7 +51,8 @@ class Task:
         """
         highs = np.array(list(self.axes.values())).reshape(-1, len(self.classes)).T
         high, low = (highs == 1) / (highs == 1).sum(0), (highs == 0) / (highs == 0).sum(0)
-        return high - low, np.where(high + low > 0, high + low, 2 / np.isin(highs, (0, 1)).sum(0))
+        between: Floats = 2 / np.isin(highs, (0, 1)).sum(0)
+        return high - low, np.where(high + low > 0, high + low, between)
 
     def with_axes(self, probabilities: Floats) -> Floats:
         """(windows, classes + axes)"""

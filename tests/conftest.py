@@ -25,7 +25,7 @@ def _private_surroundings(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
     monkeypatch.setenv("WER_MONITOR_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent")
-    monkeypatch.setenv("ALSA_CONFIG_PATH", os.devnull)
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(Path(__file__).parent / "rigs" / "no_sound.conf"))
     monkeypatch.chdir(tmp_path)
 
 

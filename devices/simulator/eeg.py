@@ -24,7 +24,7 @@ def simulate(start: float, seed: int = 0) -> Iterator[Chunk]:
     offsets_uv = rng.uniform(-300, 300, STREAM.channels)
     times = np.arange(_SAMPLES) / STREAM.rate_hz
     stress = stress_at(times, 4, 12)[:, None]
-    hz = np.fft.rfftfreq(_SAMPLES, 1 / STREAM.rate_hz)
+    hz = np.fft.rfftfreq(_SAMPLES, 1 / STREAM.rate_hz).astype(np.float64)
     occipital, frontal = np.array(list(_REACH.values())).T
     for begin in itertools.count(start, SCRIPT_S):
         values = 7 * _noise(rng, 1 / (hz + 2) * (hz > 0.3)) + offsets_uv

@@ -44,16 +44,15 @@ def _phrase(rng: np.random.Generator, resting_hz: float, stress: float) -> Float
 
     def course(consonants: Floats | float, vowels: Floats, edge: float | None = None) -> Floats:
         values = np.column_stack(np.broadcast_arrays(consonants, vowels, vowels)).ravel()
-        return np.interp(
-            hops, np.r_[0, knots, hops[-1]], np.r_[values[0], values, values[-1]] * _ends(len(values), edge)
-        )
+        places: Floats = np.concatenate(([0], knots, hops[-1:]))
+        return np.interp(hops, places, np.pad(values, 1, "edge") * _ends(len(values), edge))
 
     consonants, vowels = rng.choice(_CONSONANTS_HZ, syllables), rng.choice(_VOWELS_HZ, syllables)
     vowels = vowels * (1 + stress * np.array((0.25, 0.05, 0)))
     formants_hz = [course(consonants[:, index], vowels[:, index]) for index in range(3)]
     hisses, accents = rng.random(syllables) < 0.3, rng.normal(size=syllables)
     voicing = course(np.where(hisses, 0, 0.15), np.exp((0.1 + 0.3 * stress) * accents), edge=0)
-    hissing = course(0.04 * hisses, np.zeros(syllables), edge=0)
+    hissing = course(np.where(hisses, 0.04, 0.0), np.zeros(syllables), edge=0)
     accent = np.interp(hops, knots[2::3] - 4, accents)
     pitch_hz = resting_hz * 2 ** (1.1 * stress + (0.05 + 0.17 * stress) * accent + 0.1 - 0.25 * hops / len(hops))
 

@@ -66,13 +66,12 @@ class Extractor:
         signals = self._scalp.describe(origin, seconds, epochs[:, :, :_SITES], recorded[:, :_SITES])
         if self._body:
             self._body.describe(origin, seconds, epochs[:, :, _SITES:], recorded[:, _SITES:])
-        compared = ~np.isnan(epochs[:, -1, :_SITES, -1]).all(1)
-        rows = zip(recorded.tolist(), values[:, _HEART_RATE].tolist(), compared.tolist(), strict=True)
-        for at, (flags, log_rate, has_reference) in enumerate(rows):
+        rows = zip(recorded.tolist(), values[:, _HEART_RATE].tolist(), epochs[:, -1, :_SITES, -1].tolist(), strict=True)
+        for at, (flags, log_rate, changes) in enumerate(rows):
             signal = signals[at]
             if signal.status is Status.OK and signal.measures:
                 present = [node for node, flag in zip(nodes.BODY, flags[_SITES:], strict=True) if flag == flag]
-                rested = 1.0 in flags[:_SITES]
+                rested, has_reference = 1.0 in flags[:_SITES], any(map(math.isfinite, changes))
                 signal.measures["heart_rate_bpm"] = round(math.exp(log_rate), 1) if "heart" in present else None
                 signal.measures["baseline"] = "recorded" if rested else "running" if has_reference else "none"
                 signals[at] = signal._replace(sensors=signal.sensors.union(present, [quality.RECORDED] * rested))

@@ -19,33 +19,35 @@ _LOWEST_RAIL_UV = 900.0
 _PINNED_SHARE = 0.15
 _LEAST_SLOPE = 10 ** (1.5 / 10)
 
+# A sound trace is under each largest value, not flat, and not all mains.
+_SOUND_SLOPES = np.vstack((np.eye(4)[:3], (-1, 0, 0, 0), (-_MAINS_RATIO, 0, 0, 1))).T
+_SOUND_BELOW = np.array((*_LARGEST_UV**2, -(_FLAT_UV**2), 0))
+
 _WIDTHS_HZ = np.diff(nodes.BANDS_HZ)[:, 0]
 _SLOW, _FAST = np.isin(range(nodes.QUANTITIES), (0, 2, 4)), np.isin(range(nodes.QUANTITIES), (7, 8))
 _EXCESS = _SLOW / (_SLOW @ _WIDTHS_HZ) - _LEAST_SLOPE * _FAST / (_FAST @ _WIDTHS_HZ)
 
 
-def of_segments(samples: Floats, powers: Floats) -> Ints:
-    """The fault (segments, channels) in `samples` (segments, samples, channels).
-
-    `powers` (segments, channels, 4) are those of BANDS_HZ and of the mains.
-    """
-    traces = np.ascontiguousarray(samples.transpose(0, 2, 1))
-    top, bottom = traces.max(2, keepdims=True), traces.min(2, keepdims=True)
-    pinned = ((traces == top) | (traces == bottom)).sum(2) > _PINNED_SHARE * traces.shape[2]
-    whole, mains = powers[:, :, 0], powers[:, :, 3]
-    calm = (powers[:, :, :3] < _LARGEST_UV**2).all(2)
-    sound = calm & ~pinned & (whole > _FLAT_UV**2) & (mains < _MAINS_RATIO * whole)
-    fault = np.full(whole.shape, NONE)
-    if not sound.all():
-        # Each line overrules those above it.
-        fault[~calm] = ARTEFACT
-        fault[whole > _HUGE_UV**2] = HUGE
-        fault[whole <= _FLAT_UV**2] = FLAT
-        fault[(whole < _TINY_UV**2) & ~pinned] = TINY
-        fault[pinned & (whole > _FLAT_UV**2)] = RAILED
-        fault[(mains >= _MAINS_RATIO * whole) & (mains > 1)] = MAINS
-        fault[(top == bottom)[:, :, 0] & (np.abs(top[:, :, 0]) >= _LOWEST_RAIL_UV)] = RAILED
-        fault[~np.isfinite(whole)] = UNREADABLE
+def of_segments(traces: Floats, powers: Floats) -> Ints:
+    """The fault in each of `traces` (traces, samples). `powers` (traces, 4) are those of BANDS_HZ and of the mains."""
+    top, bottom = np.maximum.reduce(traces, 1), np.minimum.reduce(traces, 1)
+    extreme, most = (traces == top[:, None]) | (traces == bottom[:, None]), _PINNED_SHARE * traces.shape[1]
+    whole, mains = powers[:, 0], powers[:, 3]
+    fault = np.full(len(traces), NONE)
+    # Each sound trace has two extreme samples, so their total shows at once whether any can be pinned.
+    unpinned = np.count_nonzero(extreme) <= 2 * (len(traces) - 1) + most
+    if unpinned and np.count_nonzero(powers @ _SOUND_SLOPES < _SOUND_BELOW) == len(traces) * len(_SOUND_BELOW):
+        return fault
+    pinned = np.count_nonzero(extreme, 1) > most
+    # Each line overrules those above it.
+    fault[~(powers[:, :3] < _LARGEST_UV**2).all(1)] = ARTEFACT
+    fault[whole > _HUGE_UV**2] = HUGE
+    fault[whole <= _FLAT_UV**2] = FLAT
+    fault[(whole < _TINY_UV**2) & ~pinned] = TINY
+    fault[pinned & (whole > _FLAT_UV**2)] = RAILED
+    fault[(mains >= _MAINS_RATIO * whole) & (mains > 1)] = MAINS
+    fault[(top == bottom) & (np.abs(top) >= _LOWEST_RAIL_UV)] = RAILED
+    fault[~np.isfinite(whole)] = UNREADABLE
     return fault
 
 

@@ -1,11 +1,13 @@
 """Decides which electrodes a window can use, and says why when too few will do."""
 
 from collections import Counter
+from functools import cache
+from itertools import compress
 from typing import cast
 
 import numpy as np
 
-from ...devices.events import Bools, Floats, Stream
+from ...devices.events import Floats, Stream
 from ..features import Measures, Signal, Status
 from . import faults
 from .nodes import SITE_OF, WINDOW_S
@@ -51,38 +53,40 @@ def refusal_of(stream: Stream) -> Signal | None:
     )
 
 
+@cache
 def sensors_of(sites: int) -> frozenset[str]:
     return frozenset(("eeg", *(f"{count}_sites" for count in SITE_COUNTS if sites >= count)))
 
 
-def enough(good: Bools, live: Bools) -> Bools:
+def enough(good: list[list[bool]], live: list[list[bool]]) -> list[bool]:
     """Whether each window of (windows, electrodes) has enough good electrodes among those that send samples."""
-    count = live.sum(1)
-    return good.sum(1) >= np.maximum(count.clip(1, 2), _LEAST_SHARE * count)
+    pairs = zip(map(sum, good), map(sum, live), strict=True)
+    return [count >= max(1, min(2, sending), _LEAST_SHARE * sending) for count, sending in pairs]
 
 
-def judge(electrodes: list[str], good: Bools, live: Bools, found: Floats, usable: bool) -> Signal:
+def judge(electrodes: list[str], good: list[bool], live: list[bool], found: Floats, usable: bool) -> Signal:
     """One window's signal, from its electrodes' flags and their segments' faults `found` (SEGMENTS, electrodes).
 
     A usable one still lacks its quality, and the measures that do not name electrodes.
     """
-    if not live.any():
+    if not any(live):
         return NO_SIGNAL
     bad: dict[int, list[str]] = {}
-    for column in cast("list[int]", (live & ~good).nonzero()[0].tolist()):
-        bad.setdefault(_cause(found[:, column]), []).append(electrodes[column])
+    for column, name in enumerate(electrodes):
+        if live[column] and not good[column]:
+            bad.setdefault(_cause(found[:, column]), []).append(name)
     worst = sorted(bad, key=lambda fault: -len(bad[fault]))
     named = "; ".join(f"{_WORDS[fault][0]}: {' '.join(bad[fault])}" for fault in worst) or None
-    measures = NO_MEASURES | {"good_electrodes": float(good.sum()), "bad_electrodes": named}
+    measures = NO_MEASURES | {"good_electrodes": float(sum(good)), "bad_electrodes": named}
     if usable:
-        sites = {SITE_OF[name] for name, flag in zip(electrodes, good.tolist(), strict=True) if flag}
+        sites = {SITE_OF[name] for name in compress(electrodes, good)}
         return Signal(Status.OK, None, 1.0, sensors_of(len(sites)), measures)
-    heard = found[:, live].any(1)
+    heard = np.count_nonzero(found[:, live], 1).astype(bool)
     if heard.sum() < FEWEST_HEARD and heard[heard.argmax() :].all():
         return WARMING_UP
     words, remedy = _WORDS[worst[0]]
     names = bad[worst[0]]
-    where = " ".join(names) if len(names) <= 4 else f"{len(names)} of {live.sum()} electrodes"
+    where = " ".join(names) if len(names) <= 4 else f"{len(names)} of {sum(live)} electrodes"
     return Signal(Status.POOR_SIGNAL, f"{where}: {words}; {remedy}", measures=measures)
 
 

@@ -18,8 +18,7 @@ class _Mean:
 
     def add(self, values: Floats) -> None:
         known = values == values
-        self.totals[0] += np.add.reduce(values, where=known)
-        self.totals[1] += known.sum(0)
+        self.totals += np.add.reduce((np.where(known, values, 0.0), known), 1)
 
     def value(self, fewest: float) -> Floats:
         return np.where(self.totals[1] >= fewest, self.totals[0] / self.totals[1], np.nan)

@@ -2,10 +2,11 @@
 
 import logging
 import math
+from itertools import compress
 
 import numpy as np
 
-from ...devices.events import Bools, Chunk, Floats, Ints, Stream
+from ...devices.events import Chunk, Floats, Ints, Stream
 from ..features import Signal
 from . import faults, nodes, quality
 from .nodes import EPOCH_S, EPOCHS, QUANTITIES
@@ -66,29 +67,29 @@ class Scalp:
         windows = self._windows(origin, seconds)
         found = windows[:, :, :, FAULT]
         sums = (_SUMS @ windows.reshape(count, SEGMENTS, -1)).reshape(count, len(_SUMS), width, COLUMNS)
-        clean, live = sums[:, :, :, CLEAN], sums[:, _RECENT, :, FAULT] > 0
-        good = (clean[:, _ALL] >= quality.FEWEST_CLEAN) & (clean[:, _RECENT] > 0)
-        good &= (found != faults.UNHEARD).sum(1) >= quality.FEWEST_HEARD
-        good &= faults.falls_with_frequency(sums[:, _ALL, :, :QUANTITIES])
-        usable = quality.enough(good, live)
-        used = good & usable[:, None]
+        whole, recent = sums[:, _ALL], sums[:, _RECENT]
+        good = (whole[:, :, CLEAN] >= quality.FEWEST_CLEAN) & (recent[:, :, CLEAN] > 0)
+        good &= _SUMS[_ALL] @ (found != faults.UNHEARD) >= quality.FEWEST_HEARD
+        good &= faults.falls_with_frequency(whole[:, :, :QUANTITIES])
+        goods, lives = good.tolist(), (recent[:, :, FAULT] > 0).tolist()
+        usable = quality.enough(goods, lives)
+        good[[not ok for ok in usable]] = False
 
-        powers = sums[:, :_RECENT, :, :QUANTITIES] / clean[:, :_RECENT, :, None]
-        # An epoch that a blink has spoilt takes the rest of the window's values.
-        powers = np.where(powers == powers, powers, powers[:, _ALL:])
+        # Dividing by no segment gives NaN: for a bad electrode, and for an epoch that a blink has spoilt.
+        counts = sums[:, :_RECENT, :, CLEAN] * good[:, None]
+        powers = sums[:, :_RECENT, :, :QUANTITIES] * (counts / counts**2)[..., None]
+        # Such an epoch takes the rest of the window's values.
+        np.copyto(powers, powers[:, _ALL:], where=powers != powers)
         entropy = 0.5 * np.log(_TO_ENTROPY * (powers[:, :EPOCHS] + _FLOOR_UV2))
-        means = np.where(used[:, :, None], entropy.sum(1) / EPOCHS, np.nan)
-        reference = self.reference.follow(seconds[0], means)
-        self._pool(entropy, reference, used, epochs, recorded)
+        self._pool(entropy, self.reference.follow(seconds[0], np.add.reduce(entropy, 1) / EPOCHS), epochs, recorded)
 
-        alphas = np.sqrt(np.add.reduce(powers[:, _ALL, :, _ALPHA], 1, where=used) / used.sum(1)).tolist()
-        shares = (np.add.reduce(clean[:, _ALL], 1, where=used) / (SEGMENTS * live.sum(1))).tolist()
+        alphas, cleans = powers[:, _ALL, :, _ALPHA].tolist(), whole[:, :, CLEAN].tolist()
         signals: list[Signal] = []
-        for at, (ok, alpha_uv, share) in enumerate(zip(usable.tolist(), alphas, shares, strict=True)):
-            signal = quality.judge(self._electrodes, good[at], live[at], found[at], ok)
+        for at, (ok, flags, live) in enumerate(zip(usable, goods, lives, strict=True)):
+            signal = quality.judge(self._electrodes, flags, live, found[at], ok)
             if ok and signal.measures:
-                signal.measures["alpha_uv"] = round(alpha_uv, 2)
-                signal = signal._replace(quality=share)
+                signal.measures["alpha_uv"] = round(math.sqrt(sum(compress(alphas[at], flags)) / sum(flags)), 2)
+                signal = signal._replace(quality=sum(compress(cleans[at], flags)) / (SEGMENTS * sum(live)))
             elif signal is quality.NO_SIGNAL:
                 now = origin + seconds[at]
                 signal = next((refusal for start, end, refusal in self._refused if start < now < end), signal)
@@ -110,14 +111,11 @@ class Scalp:
         shape, strides = (len(seconds), SEGMENTS, *table.shape[1:]), (PER_SECOND * table.strides[0], *table.strides)
         return np.ndarray(shape, table.dtype, table, 0, strides)
 
-    def _pool(self, entropy: Floats, reference: Floats, used: Bools, epochs: Floats, recorded: Floats) -> None:
+    def _pool(self, entropy: Floats, reference: Floats, epochs: Floats, recorded: Floats) -> None:
         """A site has the mean of its good electrodes. Each is read against its own reference first."""
-        calm = reference[:, None, :, :QUANTITIES]
-        for values, counted, into in (
-            (entropy, used, epochs[..., :QUANTITIES]),
-            (entropy - calm, used & (calm == calm)[:, 0, :, 0], epochs[..., QUANTITIES:]),
-        ):
-            weights = self._membership * counted[:, None]
-            totals = weights[:, None] @ np.where(counted[:, None, :, None], values, 0.0)
-            np.divide(totals, weights.sum(2)[:, None, :, None], out=into)
-        recorded[:] = (used * reference[:, :, QUANTITIES]) @ self._membership.T / (used @ self._membership.T)
+        values = np.concatenate((entropy, entropy - reference[:, None, :, :QUANTITIES]), 3)
+        known = values == values
+        values[~known] = 0.0
+        counts = self._membership @ known[:, 0]
+        np.divide(self._membership @ values, counts[:, None], out=epochs)
+        np.divide((known[:, 0, :, 0] * reference[:, :, QUANTITIES]) @ self._membership.T, counts[:, :, 0], out=recorded)

@@ -26,12 +26,12 @@ def _shares(low_hz: float, high_hz: float) -> Floats:
 
 
 # Twice over, for the cosines and the sines. A Hann window leaves two thirds of a line's power in its own bin.
-_WEIGHTS = np.tile([*(_shares(*band) for band in (*BANDS_HZ, *faults.BANDS_HZ)), 1.5 * (_BINS_HZ >= 50)], 2)
+_WEIGHTS = np.tile([*(_shares(*band) for band in (*BANDS_HZ, *faults.BANDS_HZ)), 1.5 * (_BINS_HZ >= 50)], 2).T.copy()
 
 
 @cache
 def _transform(rate_hz: float) -> Floats:
-    """Detrending, a Hann window and the Fourier transform at whole hertz as one matrix: (2 bins, samples).
+    """Detrending, a Hann window and the Fourier transform at whole hertz as one matrix: (samples, 2 bins).
 
     Its squared outputs are a density in µV²/Hz, which makes them the same at any rate.
     """
@@ -41,7 +41,7 @@ def _transform(rate_hz: float) -> Floats:
     scale = np.sqrt(2 / (rate_hz * window @ window)) * (rate_hz / 2 > _BINS_HZ)[:, None]
     waves = np.vstack((scale * np.cos(angles), scale * np.sin(angles))) * window
     trend = np.linalg.qr(np.vander(np.arange(count) - count / 2, 2)).Q
-    return waves - (waves @ trend) @ trend.T
+    return (waves - (waves @ trend) @ trend.T).T.copy()
 
 
 class Segments:
@@ -49,7 +49,7 @@ class Segments:
 
     def __init__(self, stream: Stream) -> None:
         self._transform = _transform(stream.rate_hz)
-        self._count = self._transform.shape[1]
+        self._count = len(self._transform)
         self._offsets = np.arange(-self._count, 0)
         self._batch = max(1, _BATCH_VALUES // (self._count * stream.channels))
         self._times: list[Floats] = []
@@ -91,22 +91,26 @@ class Segments:
         return rows
 
     def _measure(self, values: Floats, stops: Ints) -> Floats:
-        samples = values.take(stops[:, None] + self._offsets, 0)
-        if not math.isfinite(samples.sum()):
-            _bridge(samples)
-        powers = (_WEIGHTS @ np.square(self._transform @ samples)).transpose(0, 2, 1)
-        fault = faults.of_segments(samples, powers[:, :, len(BANDS_HZ) :])
-        rows = powers[:, :, :COLUMNS]
-        rows[:, :, CLEAN] = 1.0
+        traces = values.take(stops[:, None] + self._offsets, 0).transpose(0, 2, 1).reshape(-1, self._count)
+        powers = self._powers(traces)
+        if not math.isfinite(np.add.reduce(powers, None)):
+            _bridge(traces)
+            powers = self._powers(traces)
+        fault = faults.of_segments(traces, powers[:, len(BANDS_HZ) :])
+        rows = powers[:, :COLUMNS]
+        rows[:, CLEAN] = 1.0
         rows[fault != faults.NONE] = 0.0
-        rows[:, :, FAULT] = fault
-        return rows
+        rows[:, FAULT] = fault
+        return rows.reshape(len(stops), -1, COLUMNS)
+
+    def _powers(self, traces: Floats) -> Floats:
+        return np.matmul(np.square(traces @ self._transform), _WEIGHTS)
 
 
-def _bridge(samples: Floats) -> None:
-    """Draws a line over the unreadable samples of (segments, samples, channels), where they are few."""
-    known = np.isfinite(samples)
+def _bridge(traces: Floats) -> None:
+    """Draws a line over the unreadable samples of each trace, where they are few."""
+    known = np.isfinite(traces)
     missing = 1 - known.mean(1)
-    for segment, channel in np.argwhere((missing > 0) & (missing <= _SLACK_S)):
-        trace, good = samples[segment, :, channel], known[segment, :, channel]
+    for at in np.flatnonzero((missing > 0) & (missing <= _SLACK_S)):
+        trace, good = traces[at], known[at]
         trace[~good] = np.interp(np.flatnonzero(~good), np.flatnonzero(good), trace[good])

@@ -17,8 +17,8 @@ _PITCHES = np.arange(0, 37.0, 0.25, dtype=np.float32)
 """In semitones above 70 Hz, up to 590 Hz."""
 _PITCH_BINS = slice(2, 64)
 _LAGS = RATE_HZ / 70 / 2 ** (_PITCHES / 12)
-_TO_LAGS = np.cos(2 * np.pi * np.outer(np.arange(_LENGTH)[_PITCH_BINS], _LAGS) / _LENGTH).astype(np.float32)
-_TO_LAGS -= _TO_LAGS.mean(0)
+_WAVES = np.cos(2 * np.pi * np.outer(np.arange(_LENGTH)[_PITCH_BINS], _LAGS) / _LENGTH).astype(np.float32)
+_TO_LAGS = _WAVES - _WAVES.mean(0)
 _VOICED_FROM = 0.3
 
 _SHAPES = [f"band{band}" for band in range(_BANDS)] + [f"cepstrum{index + 1}" for index in range(_CEPSTRA)]

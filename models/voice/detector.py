@@ -33,7 +33,7 @@ class Detector:
 
     def reset(self) -> None:
         self._context = np.zeros((1, _CONTEXT), np.float32)
-        self._state = dict.fromkeys(("hidden", "cell"), np.zeros((1, 1, 128), np.float32))
+        self._state: dict[str, Sound] = dict.fromkeys(("hidden", "cell"), np.zeros((1, 1, 128), np.float32))
 
     def __call__(self, frames: Sound) -> Sound:
         """The probability that each of the next `frames` (frames, FRAME) holds speech."""

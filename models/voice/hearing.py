@@ -69,9 +69,9 @@ class Hearing:
             self._rest, self._taken = (times[whole:], values[whole:]), times[-1]
             if whole:
                 heard = self._listen(times[:whole], values[:whole], end)
-                frames = Frames(*(np.concatenate(both) for both in zip(frames, heard, strict=True)))
+                frames = Frames._make(np.concatenate(both) for both in zip(frames, heard, strict=True))
         recent = frames.ends > end - WINDOW_S + FRAME_S / 2
-        self._frames = Frames(*(column[recent][-2 * WINDOW_S * RATE_HZ // FRAME :] for column in frames))
+        self._frames = Frames._make(column[recent][-2 * WINDOW_S * RATE_HZ // FRAME :] for column in frames)
         return self._frames
 
     def _take(self, end: float) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """Short-time spectra, which the detector and both front ends start from."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -26,7 +28,7 @@ def power_of(frames: Sound, taper: Sound) -> Sound:
 
 def mel_bank(bands: int, length: int) -> Sound:
     """Slaney's triangles of equal area, as Whisper has them: (length / 2 + 1, bands)."""
-    mels = np.linspace(0, 15 + 27 * np.log(RATE_HZ / 2000) / np.log(6.4), bands + 2)
+    mels = np.linspace(0, 15 + 27 * math.log(RATE_HZ / 2000, 6.4), bands + 2)
     edges_hz = np.where(mels < 15, mels * 200 / 3, 1000 * 6.4 ** ((mels - 15) / 27))
     bins_hz = np.fft.rfftfreq(length, 1 / RATE_HZ)
     triangles = [

@@ -6,7 +6,7 @@ from . import options
 
 
 def devices(
-    wait: Annotated[float, typer.Option(metavar="S", ge=0.5, le=60, help="How long to look, in seconds.")] = 3.0,
+    wait: Annotated[float, typer.Option(metavar="S", ge=0.5, le=60, description="How long to look, in seconds.")] = 3.0,
     as_json: options.AsJson = False,
     config: options.ConfigFile = None,
 ) -> None:

@@ -11,7 +11,9 @@ from . import options
 def evaluate(
     modality: options.OfModality,
     data: options.Data,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Score this model on people it never saw.")] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", description="Score this model on people it never saw.")
+    ] = None,
     folds: options.Folds = 5,
     seed: options.Seed = 0,
     front_end: options.WithFrontEnd = None,

@@ -9,9 +9,9 @@ from . import options
 def models(
     name: Annotated[
         Literal["wearable", "eeg", "voice-whisper", "voice-attributes"] | None,
-        typer.Argument(case_sensitive=False, help="A bundled model, to see its whole card."),
+        typer.Argument(case_sensitive=False, description="A bundled model, to see its whole card."),
     ] = None,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Show this model's card.")] = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", description="Show this model's card.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """List the bundled models, or show one's card: data, terms, limits and held-out scores."""

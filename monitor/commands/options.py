@@ -36,34 +36,43 @@ def _positive(value: float | None) -> float | None:
     return value
 
 
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the estimates to a .jsonl or .csv file.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --out replace an existing file.")]
+Out = Annotated[
+    Path | None, typer.Option(metavar="FILE", description="Also write the estimates to a .jsonl or .csv file.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", description="Let --out replace an existing file.")]
 Duration = Annotated[
-    float | None, typer.Option(metavar="S", callback=_positive, help="Stop after S seconds of signal.")
+    float | None, typer.Option(metavar="S", callback=_positive, description="Stop after S seconds of signal.")
 ]
-Speed = Annotated[float | None, typer.Option(metavar="N", callback=_positive, help="Play at N times real time.")]
-Person = Annotated[str | None, typer.Option(metavar="ID", help="Who is measured. By default, a fresh id.")]
+Speed = Annotated[float | None, typer.Option(metavar="N", callback=_positive, description="Play at N times real time.")]
+Person = Annotated[str | None, typer.Option(metavar="ID", description="Who is measured. By default, a fresh id.")]
 ModelFile = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="A model in place of the bundled one; one for each modality.")
+    list[Path] | None,
+    typer.Option(metavar="FILE", description="A model in place of the bundled one; one for each modality."),
 ]
-OnDevice = Annotated[Device | None, typer.Option(case_sensitive=False, help="Where to compute. By default, auto.")]
+OnDevice = Annotated[
+    Device | None, typer.Option(case_sensitive=False, description="Where to compute. By default, auto.")
+]
 Baseline = Annotated[
-    str | None, typer.Option(metavar="FROM:TO", help="Seconds in which the person rests, to serve as their baseline.")
+    str | None,
+    typer.Option(metavar="FROM:TO", description="Seconds in which the person rests, to serve as their baseline."),
 ]
-ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A config file. By default, ./config.yaml.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
-OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, help="The kind of model.")]
-Data = Annotated[list[Path], typer.Argument(help="Folders of public datasets, as they are published.")]
-Folds = Annotated[int, typer.Option(ge=2, help="Into how many groups people are split for scoring.")]
-Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, help="The same seed gives the same result.")]
+ConfigFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", description="A config file. By default, ./config.yaml.")
+]
+AsJson = Annotated[bool, typer.Option("--json", description="Print JSON in place of a table.")]
+OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, description="The kind of model.")]
+Data = Annotated[list[Path], typer.Argument(description="Folders of public datasets, as they are published.")]
+Folds = Annotated[int, typer.Option(ge=2, description="Into how many groups people are split for scoring.")]
+Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, description="The same seed gives the same result.")]
 WithFrontEnd = Annotated[
     Literal["whisper", "attributes"] | None,
-    typer.Option(case_sensitive=False, help="For voice: the features. By default, whisper."),
+    typer.Option(case_sensitive=False, description="For voice: the features. By default, whisper."),
 ]
 WhisperFolder = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="For voice: a copy of openai/whisper-base, in place of a download.")
+    Path | None,
+    typer.Option(metavar="DIR", description="For voice: a copy of openai/whisper-base, in place of a download."),
 ]
 ClassWeight = Annotated[
     list[str] | None,
-    typer.Option(metavar="CLASS=W", help="For EEG: how much a class counts. By default each has 1, however rare."),
+    typer.Option(metavar="CLASS=W", description="For EEG: how much a class counts. By default 1, however rare."),
 ]

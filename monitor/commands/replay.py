@@ -12,7 +12,7 @@ from . import options
 def replay(
     paths: Annotated[
         list[Path],
-        typer.Argument(help="One person's recordings: XDF, EDF, BDF, audio, or the exports of bands and headsets."),
+        typer.Argument(description="One person's XDF, EDF, BDF or audio files, or exports of bands and headsets."),
     ],
     speed: options.Speed = None,
     out: options.Out = None,
@@ -24,17 +24,17 @@ def replay(
     baseline: options.Baseline = None,
     electrodes: Annotated[
         str | None,
-        typer.Option(metavar="LIST", help="For channels that a file only numbers, in order: Fp1,Fp2,skip,ECG."),
+        typer.Option(metavar="LIST", description="For channels that a file only numbers, in order: Fp1,Fp2,skip,ECG."),
     ] = None,
     sample_rate: Annotated[
-        float | None, typer.Option(metavar="HZ", help="The rate of a table of electrodes that has no times.")
+        float | None, typer.Option(metavar="HZ", description="The rate of a table of electrodes that has no times.")
     ] = None,
     zone: Annotated[
         str | None,
         typer.Option(
             "--timezone",
             metavar="ZONE",
-            help="Where files with local times were recorded: Europe/Berlin or +02:00. By default, this computer's.",
+            description="Where files with local times were recorded, if not here: Europe/Berlin or +02:00.",
         ),
     ] = None,
     config: options.ConfigFile = None,

@@ -12,13 +12,15 @@ def start(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="What to look for: empatica, polar, heart-rate, emotibit, muse, emotiv, openbci, voice, lsl, "
+            description="What to look for: empatica, polar, heart-rate, emotibit, muse, emotiv, openbci, voice, lsl, "
             "or your own. Repeat it to combine devices.",
         ),
     ] = None,
     source: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME|ADDRESS", help="A band, stream or microphone to take, as `devices` lists it."),
+        typer.Option(
+            metavar="NAME|ADDRESS", description="A band, stream or microphone to take, as `devices` lists it."
+        ),
     ] = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,

@@ -10,7 +10,7 @@ from . import options
 def train(
     modality: options.OfModality,
     data: options.Data,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The .onnx file to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", description="The .onnx file to write.")],
     overwrite: options.Overwrite = False,
     folds: options.Folds = 5,
     seed: options.Seed = 0,

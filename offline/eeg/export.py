@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from ...devices.events import Floats
 from ...models.card import Card, Example, Header
 from ...models.eeg import nodes
 from ...models.eeg.network import ABSENT, FILTERS, KERNEL, ORDER, Attention
@@ -63,10 +62,10 @@ def _scale(graph: Builder, fitted: Fitted, count: int) -> tuple[str, str]:
 
 def _learn_graph(graph: Builder, fitted: Fitted, x: str, rows: str, absent: str, count: int) -> str:
     layer = fitted.network.graph
-    mean = graph.op("ReduceMean", x, [2])
+    mean = graph.op("MatMul", np.full(EPOCHS, 1 / EPOCHS), x)
     # Broadcasting over so short a last axis is slow, and one product gives every pair's difference.
     pairs = (np.eye(count)[:, None] - np.eye(count)).reshape(-1, count)
-    gaps = graph.op("MatMul", graph.compact("graph.pairs", pairs, np.int8), graph.op("Squeeze", mean, [2]))
+    gaps = graph.op("MatMul", graph.compact("graph.pairs", pairs, np.int8), mean)
     weighed = graph.op("MatMul", graph.op("Abs", gaps), graph.compact("graph.weight", layer.weight[:, None]))
     scores = graph.op("Add", graph.op("Reshape", weighed, [0, count, count]), graph.compact("graph.bias", layer.bias))
     return graph.op(
@@ -77,7 +76,9 @@ def _learn_graph(graph: Builder, fitted: Fitted, x: str, rows: str, absent: str,
 def _scores(graph: Builder, name: str, layer: Attention, x: str, rows: str | None = None) -> str:
     contracted = graph.op("MatMul", graph.compact(f"{name}.over_other", layer.over_other), x)
     left = graph.op("MatMul", contracted, graph.compact(f"{name}.mix", layer.mix))
-    right = graph.op("MatMul", x, graph.compact(f"{name}.over_features", layer.over_features))
+    # With a vector, ONNX Runtime would make a product for each row.
+    column = graph.compact(f"{name}.over_features", layer.over_features[:, None])
+    right = graph.op("Squeeze", graph.op("MatMul", x, column), [3])
     product = graph.op("MatMul", left, graph.op("Transpose", right, perm=[0, 2, 1]))
     gates = graph.op("Sigmoid", graph.op("Add", product, graph.compact(f"{name}.bias", layer.bias)))
     gates = graph.op("Mul", gates, rows) if rows else gates
@@ -110,8 +111,8 @@ def _spread(graph: Builder, fitted: Fitted, attended: str, learned: str, attenti
 def _convolve(graph: Builder, fitted: Fitted, x: str, spread: str, count: int) -> str:
     """The causal convolution as one banded matrix, the residual and the norm, averaged over the epochs: (B, N, C)."""
     network: Any = fitted.network
-    taps: Floats = network.convolution.weight.detach().numpy().T.reshape(KERNEL, FILTERS, FILTERS)
-    banded = sum(np.kron(np.eye(EPOCHS, k=KERNEL - 1 - at), tap) for at, tap in enumerate(taps))
+    taps: Any = network.convolution.weight.detach().numpy().T.reshape(KERNEL, FILTERS, FILTERS)
+    banded = np.sum([np.kron(np.eye(EPOCHS, k=KERNEL - 1 - at), taps[at]) for at in range(KERNEL)], 0)
     convolved = graph.op("MatMul", spread, graph.compact("convolution.weight", banded))
     total = graph.op(
         "Sum",
@@ -121,7 +122,9 @@ def _convolve(graph: Builder, fitted: Fitted, x: str, spread: str, count: int) -
     )
     scale, shift = graph.compact("norm.weight", network.norm.weight), graph.compact("norm.bias", network.norm.bias)
     normed = graph.op("LayerNormalization", graph.op("Relu", total), scale, shift, epsilon=network.norm.eps)
-    return graph.op("ReduceMean", normed, [2], keepdims=0)
+    return graph.op(
+        "MatMul", graph.op("Reshape", normed, [0, count, -1]), np.tile(np.eye(FILTERS) / EPOCHS, (EPOCHS, 1))
+    )
 
 
 def _read_out(graph: Builder, fitted: Fitted, block: str, mask: str, count: int) -> None:

@@ -54,8 +54,8 @@ class Fitted:
         """From (windows, nodes.NAMES). With `rng`, nodes are dropped as in training."""
         parts: list[Tensor] = []
         with torch.no_grad():
-            for some in torch.as_tensor(values).split(_PREDICTED_AT_ONCE):
-                x, mask = self.scaler(some.double())
+            for at in range(0, len(values), _PREDICTED_AT_ONCE):
+                x, mask = self.scaler(torch.as_tensor(values[at : at + _PREDICTED_AT_ONCE]).double())
                 parts.append(self.network(x, dropped(mask, self.scaler, rng) if rng else mask)[0])
         return torch.cat(parts).numpy()
 
@@ -70,7 +70,7 @@ def fit(windows: Windows, task: Task, settings: Settings) -> Fitted:
     for fold in range(_INNER_FOLDS):
         held_out = np.isin(windows.people, people[fold::_INNER_FOLDS])
         logits[held_out] = train(windows.rows(~held_out), task, settings).logits(windows.values[held_out], rng)
-    found = calibration.temperature(logits, windows.targets, windows.weights(_priors(task, settings)))
+    found = calibration.temperature(logits, *windows.weighted(_priors(task, settings)))
     return replace(train(windows, task, settings), temperature=found)
 
 
@@ -84,14 +84,14 @@ def train(windows: Windows, task: Task, settings: Settings) -> Fitted:
     optimiser = torch.optim.AdamW(network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
     steps = settings.steps * len(task.classes)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    batches = rng.choice(len(windows.values), (steps, settings.batch), p=windows.weights(_priors(task, settings)))
+    targets, weights = windows.weighted(_priors(task, settings))
     noise = torch.tensor([settings.absolute_noise, 1.0], device=settings.device).repeat_interleave(nodes.QUANTITIES)
-    for rows in batches:
+    for rows in rng.choice(len(weights), (steps, settings.batch), p=weights):
         x, mask = scaler(torch.as_tensor(windows.values[rows], device=settings.device))
         x[..., :-1] += settings.feature_noise * noise * torch.randn_like(x[:, :1, :, :-1])
         x[:, :, : scaler.sites, :-1] += settings.person_noise * noise * torch.randn_like(x[:, :1, :1, :-1])
         logits, _, graph_loss = network(x, dropped(mask, scaler, rng))
-        loss = functional.cross_entropy(logits, logits.new_tensor(windows.targets[rows]))
+        loss = functional.cross_entropy(logits, logits.new_tensor(targets[rows]))
         optimiser.zero_grad()
         torch.autograd.backward(loss + settings.graph_weight * graph_loss)
         optimiser.step()  # pyright: ignore[reportUnknownMemberType]

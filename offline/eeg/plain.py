@@ -23,7 +23,7 @@ class Plain:
 
     @classmethod
     def fit(cls, windows: Windows, task: Task) -> "Plain":
-        scaler, weights = Scaler.fit(windows.values), windows.weights(np.ones(len(task.classes)))
+        scaler, weights = Scaler.fit(windows.values), windows.weighted(np.ones(len(task.classes)))[1]
         inputs = _inputs(scaler, windows.values, np.random.default_rng(0))
         return cls(scaler, Logistic.fit(task, inputs, windows.targets.argmax(1), weights, _PENALTY))
 

@@ -54,7 +54,7 @@ class Scaler:
     def __call__(self, values: Tensor) -> tuple[Tensor, Tensor]:
         """Inputs (windows, EPOCHS, nodes, FEATURES) and the node mask, from `values` (windows, nodes.NAMES)."""
         centre, mix = values.new_tensor(self.centre), values.new_tensor(self.mix)
-        epochs = values[:, : nodes.EPOCH_COLUMNS].unflatten(1, nodes.EPOCH_SHAPE)[:, :, self.nodes]
+        epochs = values[:, : nodes.EPOCH_COLUMNS].reshape(-1, *nodes.EPOCH_SHAPE)[:, :, self.nodes]
         flags = values[:, nodes.EPOCH_COLUMNS :][:, self.nodes]
         scaled = torch.einsum("btnf,nfg->btng", (epochs - centre).nan_to_num(), mix).clamp(-CLIP, CLIP)
         recorded = flags.nan_to_num()[:, None, :, None].expand(-1, nodes.EPOCHS, -1, 1)

@@ -44,12 +44,15 @@ class Windows:
     def rows(self, chosen: Bools) -> "Windows":
         return Windows(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def weights(self, priors: Floats) -> Floats:
-        """They sum to 1. Within each kind the classes count by their `priors`, so that no kind gives its class away."""
+    def weighted(self, priors: Floats) -> tuple[Floats, Floats]:
+        """Class shares, and weights that sum to 1, with which the classes count by their `priors`.
+
+        They do so within each kind, so that no kind gives its class away.
+        """
         totals = np.array([self.targets[self.kinds == kind].sum(0) for kind in range(len(KINDS))])
         shares = np.array([_BASELINES[baseline] * (0.33 if headset else 1.0) for headset, baseline in KINDS])
-        weights = (self.targets * (shares[:, None] * priors / totals.clip(1))[self.kinds]).sum(1)
-        return weights / weights.sum()
+        masses = self.targets * (shares[:, None] * priors / totals.clip(1))[self.kinds]
+        return masses / masses.sum(1, keepdims=True), masses.sum(1) / masses.sum()
 
 
 def extract(recording: Recording) -> Iterator[Features]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +53,8 @@ def hear(
 ) -> list[Clip]:
     # A download, and any complaint about it, happens here and not in each worker.
     _front_end(front_end, folder)
-    rng, arguments = np.random.default_rng(seed), list[tuple[object, ...]]()
+    rng: Any = np.random.default_rng(seed)
+    arguments: list[tuple[object, ...]] = []
     for _, group in groupby(sorted(recordings, key=lambda one: one.person), key=lambda one: one.person):
         own = list(group)
         for first in range(0, len(own), _AT_ONCE):

@@ -36,7 +36,7 @@ class Layer:
         rng, inputs = np.random.default_rng(seed), min(_INPUTS, values.shape[1])
         signs = rng.choice(np.array((-1, 1), np.int8), (inputs, width))
         deviation = values.std(0)
-        scale = 1 / np.where(deviation > 1e-6, deviation, np.float32(np.inf))
+        scale = np.divide(1, np.where(deviation > 1e-6, deviation, np.inf), dtype=np.float32)
         return cls(values.mean(0), scale, signs, gain / inputs**0.5, rng.normal(size=width).astype(np.float32), height)
 
     def standard(self, values: Singles) -> Singles:
@@ -46,7 +46,7 @@ class Layer:
         """The standard scores, the random units, and a constant that is too large to feel the penalty."""
         standard = self.standard(values)
         hidden = np.tanh(standard[:, : len(self.signs)] @ self.signs.astype(np.float32) * self.gain + self.bias)
-        return np.hstack((standard, hidden * self.height, np.full((len(values), 1), 10, np.float32)))
+        return np.hstack((standard, hidden * self.height, np.full((len(values), 1), 10)), dtype=np.float32)
 
     def through(self, weights: Floats, values: Singles) -> Floats:
         return np.concatenate([self(values[at : at + _AT_ONCE]) @ weights for at in range(0, len(values), _AT_ONCE)])

@@ -3,21 +3,17 @@
 import numpy as np
 from onnx import TensorProto
 
-from ...devices.events import Floats
 from ...models.card import Card, Example, Header
-from ...models.estimate import EMOTIONS
 from ...models.voice.speaker import feature_names
 from ..calibration import log_softmax
 from ..graph import Builder
 from ..tasks import Task
 from .elm import CLIP
-from .fitting import NEAR_NEUTRAL, Fitted
-
-_NEAR_NEUTRAL_PRIOR = 0.15
+from .fitting import Fitted
 
 
 def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
-    """Its further outputs are `scores`, on which the baseline works, and `acted`, with calm and boredom apart."""
+    """Its further outputs are `scores`, on which the baseline works, and `acted`, which has calm and boredom too."""
     graph, layer, count = Builder(), fitted.layer, len(fitted.voices.spreads)
     graph.op("Split", "features", [len(names), count, count], axis=1, names=("own", "offset", "variance"))
     centred = graph.op("Sub", "own", graph.compact("scaler.centre", layer.centre))
@@ -34,14 +30,14 @@ def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
     along = graph.op("MatMul", graph.op("Mul", graph.op("Sub", "scores", "offset"), trust), means)
     logits = graph.op("Sub", along, graph.op("MatMul", trust, means**2 / 2))
     cooled = graph.op("Div", logits, graph.tensor("calibration.temperature", fitted.temperature))
-    task = Task(fitted.acted)
-    task.add_axes(graph, graph.op("Softmax", cooled, names=("acted",)))
-    merged = graph.op("MatMul", "acted", _merging(fitted.acted))
-    graph.op("Div", merged, graph.op("ReduceSum", merged, [1]), names=("classes",))
+    graph.op("Softmax", cooled, names=("acted",))
+    task = Task(fitted.emotions)
+    emotions = graph.op("Slice", cooled, [0], [len(task.classes)], [1])
+    task.add_axes(graph, graph.op("Softmax", emotions, names=("classes",)))
     header = Header(
         modality="voice",
         features=[*names, *feature_names(count)],
-        classes=[name for name in fitted.acted if name in EMOTIONS],
+        classes=list(task.classes),
         axes=list(task.axes),
         voices=fitted.voices,
         card=card,
@@ -51,19 +47,11 @@ def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
     return graph.seal("extreme_learning_machine", header, extras)
 
 
-def _merging(acted: tuple[str, ...]) -> Floats:
-    """(acted, emotions). The kinds of neutral share the prior of one emotion."""
-    near = np.isin(acted, NEAR_NEUTRAL)
-    merging = np.eye(len(acted))[:, ~near]
-    merging[0, 0], merging[near, 0] = 1 - _NEAR_NEUTRAL_PRIOR * near.sum(), _NEAR_NEUTRAL_PRIOR
-    return merging
-
-
 def _example(fitted: Fitted) -> Example:
     """A made-up input, with what numpy gives for it, so that every load checks the export."""
     rng, layer, spreads = np.random.default_rng(0), fitted.layer, np.array(fitted.voices.spreads)
     values = (layer.centre + 0.5 * rng.normal(size=len(layer.centre)) / layer.scale.clip(1e-3)).astype(float).round(3)
     offset = rng.normal(0, 0.3, len(spreads))
     scores = layer.through(fitted.weights, values[None].astype(np.float32))[0]
-    merged = np.exp(log_softmax(fitted.logits(scores, offset, spreads))) @ _merging(fitted.acted)
-    return Example(features=[*values.tolist(), *offset, *spreads], classes=(merged / merged.sum()).tolist())
+    classes = np.exp(log_softmax(fitted.logits(scores, offset, spreads)[: len(fitted.emotions)]))
+    return Example(features=[*values.tolist(), *offset, *spreads], classes=classes.tolist())

@@ -15,8 +15,11 @@ from .. import calibration
 from .clips import Clip
 from .elm import Layer, Singles, Sums
 
-NEAR_NEUTRAL = ("calm", "boredom")
-"""They are learned apart, inform arousal and valence, and count as neutral among the seven emotions."""
+FURTHER = ("calm", "boredom")
+"""They are learned, so that the baseline can explain such speech, but not emitted.
+
+Added to neutral, they would take most of the sadness of a new corpus with them.
+"""
 _INNER_FOLDS = 3
 _CALIBRATION_CLIPS = 20
 _STRANGE_WEIGHT = 0.25
@@ -28,11 +31,11 @@ class Settings:
     width: int = 1024
     gain: float = 0.7
     height: float = 2.0
-    penalty: float = 0.4
+    penalty: float = 0.6
     """For each column of the layer."""
     varied_weight: float = 0.45
     """Against all the clean windows of a clip."""
-    corpus_power: float = 0.75
+    corpus_power: float = 0.55
     """A corpus counts by this power of its size."""
 
 
@@ -49,6 +52,10 @@ class Fitted:
     @property
     def acted(self) -> tuple[str, ...]:
         return tuple(self.voices.means)
+
+    @property
+    def emotions(self) -> tuple[str, ...]:
+        return tuple(name for name in self.acted if name in EMOTIONS)
 
     @property
     def means(self) -> Floats:
@@ -73,7 +80,7 @@ class _Windows:
 
 
 def fit(clips: Sequence[Clip], settings: Settings) -> Fitted:
-    acted = tuple(name for name in (*EMOTIONS, *NEAR_NEUTRAL) if any(clip.label == name for clip in clips))
+    acted = tuple(name for name in (*EMOTIONS, *FURTHER) if any(clip.label == name for clip in clips))
     windows = _gather(clips, acted, settings)
     layer = Layer.fit(windows.values[::3], settings.width, settings.gain, settings.height, settings.seed)
     folds = windows.people % _INNER_FOLDS
@@ -128,7 +135,7 @@ def _voices(scores: Floats, windows: _Windows, acted: tuple[str, ...]) -> tuple[
     """A basis in which the noise has a variance of 1 and the speakers' offsets are independent, and what lies where."""
 
     def means_by(groups: Ints, values: Floats) -> Floats:
-        members = (groups == np.arange(groups.max() + 1)[:, None]) * windows.weights
+        members: Floats = np.eye(int(groups.max()) + 1)[:, groups] * windows.weights
         return members @ values / members.sum(1, keepdims=True).clip(1e-9)
 
     means = means_by(windows.labels, scores)
@@ -148,14 +155,14 @@ def _conversations(
 ) -> tuple[Floats, Ints, Floats]:
     """Logits, labels and weights, as if each speaker had said their clips in random order, in short sessions."""
     order = np.random.default_rng(0).permutation(windows.clips.max() + 1)
-    baselines = np.zeros((2, *scores.shape))
+    offsets, variances = np.zeros(scores.shape), np.zeros(scores.shape)
     for person in np.unique(windows.people[usable]):
         rows = np.flatnonzero(usable & (windows.people == person))
         places = np.unique(order[windows.clips[rows]], return_inverse=True)[1]
         for session in range(places.max() // _CALIBRATION_CLIPS + 1):
             speaker, chosen = Speaker(fitted.voices), places // _CALIBRATION_CLIPS == session
             for row in rows[chosen][places[chosen].argsort(kind="stable")]:
-                baselines[:, row] = speaker.offset, speaker.variance
-                speaker.add(scores[row], windows.qualities[row])
+                offsets[row], variances[row] = speaker.offset, speaker.variance
+                speaker.add(scores[row], float(windows.qualities[row]))
     weights = windows.weights[usable] / windows.qualities[usable]
-    return fitted.logits(scores, *baselines)[usable], windows.labels[usable], weight * weights / weights.sum()
+    return fitted.logits(scores, offsets, variances)[usable], windows.labels[usable], weight * weights / weights.sum()

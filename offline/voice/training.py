@@ -24,7 +24,7 @@ from . import cards
 from .clips import Clip, hear
 from .elm import Layer, Singles
 from .export import to_onnx
-from .fitting import NEAR_NEUTRAL, Settings, fit
+from .fitting import FURTHER, Settings, fit
 from .trials import Plain, run_trials
 
 _PLAIN_PENALTY = 2e-5
@@ -72,7 +72,7 @@ def _clips(
         raise MonitorError("The voice model is solved on the CPU, in seconds. Leave out --device.")
     split_people({recording.person for recording in recordings}, folds)
     labels = {span.label for recording in recordings for span in recording.spans}
-    if "neutral" not in labels or len(labels - set(NEAR_NEUTRAL)) < 2:
+    if "neutral" not in labels or len(labels - set(FURTHER)) < 2:
         raise MonitorError(f"Training needs neutral speech and an emotion, and these data have {', '.join(labels)}.")
     return hear(recordings, front_end, folder, seed)
 
@@ -115,7 +115,7 @@ def _scored(tests: Sequence[tuple[object, ...]]) -> list[Trial]:
 
 def _fit_fold(clips: Sequence[Clip], names: tuple[str, ...], settings: Settings) -> tuple[bytes, Plain]:
     fitted = fit(clips, settings)
-    task = Task(tuple(name for name in fitted.acted if name not in NEAR_NEUTRAL))
+    task = Task(fitted.emotions)
     rng, counts = np.random.default_rng(0), Counter(clip.label for clip in clips)
     windows = [
         (clip.label, np.vstack((clip.clean.values, clip.varied))) for clip in clips if clip.label in task.classes

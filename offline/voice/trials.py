@@ -20,7 +20,7 @@ from ..scoring import Trial
 from ..tasks import Task
 from .clips import Clip, Heard
 from .elm import Singles
-from .fitting import NEAR_NEUTRAL
+from .fitting import FURTHER
 
 Plain = Callable[[Singles], Floats]
 """From windows' features to the classes and axes of logistic regression."""
@@ -89,7 +89,7 @@ def run_trials(
     # A model that lacks an emotion gives it 0, and is scored on it all the same.
     task, given = Task(EMOTIONS), (*model.header.classes, *model.header.axes)
     widen = np.equal.outer(given, (*task.classes, *task.axes))
-    clips = [clips[at] for at in np.random.default_rng(zlib.crc32(person.encode())).permutation(len(clips))]
+    clips = [clips[int(at)] for at in np.random.default_rng(zlib.crc32(person.encode())).permutation(len(clips))]
     plains = {id(one): plain(one.values) for clip in clips for one in (clip.clean, clip.noisy)} if plain else {}
     trials: list[Trial] = []
     for condition in _conditions(clips, brief=unseen):
@@ -113,7 +113,7 @@ def run_trials(
             sensors = quality.SENSORS if usual else frozenset[str]()
             trials.append(Trial(dataset, person, name, task, targets, np.vstack(rows) @ widen, beside, sensors, usual))
     acted = list(model.header.voices.means if model.header.voices else ())
-    if set(labels) & set(NEAR_NEUTRAL) and set(labels) <= set(acted):
+    if set(labels) & set(FURTHER) and set(labels) <= set(acted):
         trials.append(_as_published(clips, model, labels, acted))
     return trials
 

@@ -21,7 +21,7 @@ def varied(samples: Floats, alike: Sequence[Floats], others: Sequence[Floats], r
     def pause() -> Floats:
         return np.zeros(int(rng.uniform(0, 0.6) * RATE_HZ))
 
-    before = [alike[rng.integers(len(alike))], pause()] if rng.random() < 0.5 else []
+    before = [alike[int(rng.integers(len(alike)))], pause()] if rng.random() < 0.5 else []
     samples = np.concatenate((pause(), *before, samples, pause()))
     size = 1 << (len(samples) + RATE_HZ // 2).bit_length()
     response = _microphone(size, rng) * (np.fft.rfft(_room(rng), size) if rng.random() < 0.4 else 1.0)
@@ -29,7 +29,7 @@ def varied(samples: Floats, alike: Sequence[Floats], others: Sequence[Floats], r
     if rng.random() < 0.25:
         return samples
     if rng.random() < 0.2:
-        voices = (np.resize(others[at], len(samples)) for at in rng.integers(len(others), size=8))
+        voices = (np.resize(others[int(at)], len(samples)) for at in rng.integers(len(others), size=8))
         babble = np.sum([np.roll(one, rng.integers(len(one))) / (one.std() + 1e-9) for one in voices], 0)
         return _plus(samples, babble, rng.uniform(14, 30))
     return _plus(samples, _coloured(len(samples), rng.uniform(-0.1, 1), rng), rng.uniform(5, 30))

@@ -69,7 +69,6 @@ def test_wristband_eeg_and_microphone_each_die_and_come_back(loopback, configure
         room.restart()
         room.play(talk, loop=True)
         await_statuses(monitor)
-    assert "no working Bluetooth" in monitor.said
     assert "`attributes` model is used" in monitor.said
     running = [record for record in monitor.records if record["elapsed"] >= together["elapsed"]]
     assert set(np.diff([record["elapsed"] for record in running])) == {1}

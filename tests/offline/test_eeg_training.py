@@ -94,8 +94,8 @@ def test_a_masked_node_has_no_effect_and_the_recursion_is_chebyshevs():
 
 def test_labels_that_fit_no_task_are_refused():
     recording = person(0, QUADRANTS)
-    with pytest.raises(MonitorError, match="cannot be trained on the labels anger, hvha"):
-        labels.task_of([replace(recording, spans=(Span(0, 20, "hvha"), Span(20, 40, "anger")))])
+    with pytest.raises(MonitorError, match="cannot be trained on the labels anger, lvha"):
+        labels.task_of([replace(recording, spans=(Span(0, 20, "lvha"), Span(20, 40, "anger")))])
 
 
 def test_train_on_eegmat_then_score_on_others_then_replay(data, tmp_path):
