@@ -37,7 +37,7 @@ _OPENBCI = _Program("OpenBCI", (125.0, 200.0, 250.0, 1000.0, 1600.0))
 _PLAIN = _Program("EEG table", (100.0, 128.0, 160.0, 200.0, 250.0, 256.0, 500.0, 512.0, 1000.0, 1024.0, 2048.0))
 
 _EPOC = {"AF3", "AF4", "F3", "F4", "F7", "F8", "FC5", "FC6", "O1", "O2", "P7", "P8", "T7", "T8"}
-_TIME = r"time(stamps?)?([ _]*[(\[]?(s|sec|seconds|ms)[)\]]?)?"
+_TIME = r"time([ _]?stamps?)?([ _]*[(\[]?(s|sec|seconds|ms)[)\]]?)?"
 _NOTES = r"elements|markers?\d*|marker channel|markervalueint"
 _EXG = re.compile(r"exg channel (\d+)", re.IGNORECASE)
 _UNIT = re.compile(r"(.*?)\s*(?:[(\[](.*)[)\]])?")

@@ -55,7 +55,7 @@ class Sheet(Cells):
         super().__init__(str(path))
         self.path, self.labels, self._after, self._separator = path, list(labels), after, separator
         self.title = "\n".join(head[:after])
-        self._first = next((cells for line in head[after:] if (cells := split(line, separator))), list[str]())
+        self._head = [cells for line in head[after:] if (cells := split(line, separator))]
         self._second_of = lru_cache(8)(self._whole_second)
         self._line = after
 
@@ -72,23 +72,21 @@ class Sheet(Cells):
 
     @property
     def is_empty(self) -> bool:
-        return not self._first
+        return not self._head
 
     def column(self, pattern: str) -> int | None:
         """The first whose whole label matches, in any letter case."""
         return next((at for at, label in enumerate(self.labels) if re.fullmatch(pattern, label, re.IGNORECASE)), None)
 
     def clock(self, time: int | None) -> Clock:
-        if time is None or time >= len(self._first):
-            return Clock.NONE
-        cell = self._first[time]
+        cell = self._first_time(time)
         if (number := as_number(cell)) is not None:
             return Clock.UNIX if number > EARLIEST_UNIX else Clock.NONE
         return Clock.NONE if not re.search(r"\d[-/. ]+\w+[-/. ,]+\d", cell) else _clock_of_date(cell)
 
     def blocks(self, columns: Sequence[int], time: int | None, notes: int | None = None) -> Iterator[Rows]:
         """Times may be dates, times of day, or Unix time in any unit. An empty cell is NaN."""
-        first = as_number(self._first[time]) if time is not None and time < len(self._first) else 0.0
+        first = as_number(self._first_time(time))
         fields: list[tuple[Any, ...]] = [("values", "f8", (len(columns),))]
         fields += [] if time is None else [("time", "S40" if first is None else "f8")]
         fields += [] if notes is None else [("note", "O")]
@@ -112,6 +110,10 @@ class Sheet(Cells):
             values = np.ascontiguousarray(table["values"])
             values[np.isinf(values)] = np.nan
             yield Rows(stamps, values, [] if notes is None else _filled(table["note"]))
+
+    def _first_time(self, time: int | None) -> str:
+        cells = (row[time] for row in self._head if time is not None and time < len(row))
+        return next((cell for cell in cells if not re.fullmatch(r"[+-]?(nan|inf(inity)?)?", cell.lower())), "0")
 
     def _lines(self) -> Iterator[tuple[int, list[str]]]:
         """The number of a block's first line, and its lines."""
@@ -174,7 +176,8 @@ class Sheet(Cells):
     def _dates(self, cells: Any, numbers: Sequence[int]) -> Floats:
         if re.match(rb"\s*\d{4}-\d\d-\d\d.\d\d:\d\d:\d\d", cells[0]):
             with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
-                dates = cells.astype("M8[us]")
+                # Cast straight from bytes, a long column with one bad date crashes numpy.
+                dates = np.array(cells.tolist(), "M8[us]")
                 return np.where(np.isnat(dates), np.nan, dates.astype(np.int64) / 1e6)
         stamps = np.full(len(cells), np.nan)
         for row, (self._line, raw) in enumerate(zip(numbers, cells.tolist(), strict=True)):

@@ -74,5 +74,7 @@ class Extractor:
                 rested, has_reference = 1.0 in flags[:_SITES], any(map(math.isfinite, changes))
                 signal.measures["heart_rate_bpm"] = round(math.exp(log_rate), 1) if "heart" in present else None
                 signal.measures["baseline"] = "recorded" if rested else "running" if has_reference else "none"
-                signals[at] = signal._replace(sensors=signal.sensors.union(present, [quality.RECORDED] * rested))
+                # No skill is measured for the first half minute, in which there is nothing to compare with.
+                sensors = signal.sensors.union(present, [quality.RECORDED] * rested)
+                signals[at] = signal._replace(sensors=sensors if has_reference else frozenset[str]())
         return signals

@@ -38,14 +38,17 @@ class Scalp:
         self._electrodes: list[str] = []
         self._membership = nodes.membership([])
         self._history = np.zeros((SEGMENTS - PER_SECOND, 0, COLUMNS))
-        self._refused: list[tuple[float, float, Signal]] = []
+        self._unmeasured: list[tuple[float, float, Signal]] = []
+        """Stretches in which samples arrive but give no segment, and why."""
 
     def push(self, chunk: Chunk) -> None:
         source = self._streams.get(chunk.stream) or self._meet(chunk.stream)
-        if not isinstance(source, Signal):
-            source[0].push(chunk)
-        else:
-            self._refused.append((chunk.time, float(chunk.times[-1]) + RECENT / PER_SECOND, source))
+        if isinstance(source, Signal):
+            self._unmeasured.append((chunk.time, float(chunk.times[-1]) + RECENT / PER_SECOND, source))
+            return
+        if chunk.time > source[0].latest + 1:
+            self._unmeasured.append((chunk.time, chunk.time + RECENT / PER_SECOND, quality.WARMING_UP))
+        source[0].push(chunk)
 
     def _meet(self, stream: Stream) -> tuple[Segments, Ints] | Signal:
         if refusal := quality.refusal_of(stream):
@@ -92,9 +95,9 @@ class Scalp:
                 signal = signal._replace(quality=sum(compress(cleans[at], flags)) / (SEGMENTS * sum(live)))
             elif signal is quality.NO_SIGNAL:
                 now = origin + seconds[at]
-                signal = next((refusal for start, end, refusal in self._refused if start < now < end), signal)
+                signal = next((cause for start, end, cause in self._unmeasured if start < now < end), signal)
             signals.append(signal)
-        self._refused = [entry for entry in self._refused if entry[1] > origin + seconds[-1]]
+        self._unmeasured = [entry for entry in self._unmeasured if entry[1] > origin + seconds[-1]]
         return signals
 
     def _windows(self, origin: float, seconds: range) -> Floats:

@@ -54,15 +54,15 @@ class Segments:
         self._batch = max(1, _BATCH_VALUES // (self._count * stream.channels))
         self._times: list[Floats] = []
         self._values: list[Floats] = []
-        self._latest = -math.inf
+        self.latest = -math.inf
         self.done = 0
         """The last segment that has been taken."""
 
     def push(self, chunk: Chunk) -> None:
         """Samples that are no later than the ones before them are repeats, and are left out."""
-        first = 0 if chunk.times[0] > self._latest else chunk.times.searchsorted(self._latest, "right")
+        first = 0 if chunk.times[0] > self.latest else chunk.times.searchsorted(self.latest, "right")
         if first < len(chunk.times):
-            self._latest = float(chunk.times[-1])
+            self.latest = float(chunk.times[-1])
             self._times.append(chunk.times[first:])
             self._values.append(chunk.values[first:])
 
@@ -71,7 +71,7 @@ class Segments:
         # The margin keeps a sample that lies on an edge on the same side, however its stamp was rounded.
         base = origin - LAG_S - 1e-5
         first = max(self.done + 1, earliest)
-        last = min(last, math.floor((self._latest - base) * PER_SECOND)) if self._times else 0
+        last = min(last, math.floor((self.latest - base) * PER_SECOND)) if self._times else 0
         if last < first:
             return None
         joined = len(self._times) == 1

@@ -14,7 +14,8 @@ _OF_EEGMAT = [
     "It was trained on rest against mental arithmetic, so its arousal is mental effort. It has no valence.",
     "The data come from clinical caps on seated people with closed eyes. Opening the eyes blocks alpha as effort does, "
     "so keep them as they were in the baseline.",
-    "It is untested on headsets: the figures for 12 and 4 electrodes, and the simulated ones, come from those caps.",
+    "It is untested on headsets: the figures for 12 and 4 electrodes, come from those caps. The simulated ones "
+    "add noise, blinks and the headset's reference, and set its confidence.",
     "Rest and task are separate recordings, always in that order. The control scores late rest against early rest.",
     "The settings were picked from about 45 variants, on folds of these people, so the scores are a little optimistic.",
 ]

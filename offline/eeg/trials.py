@@ -115,26 +115,26 @@ def _further_nodes(recording: Recording) -> list[str]:
 
 def _conditions(recording: Recording, task: Task) -> Iterator[tuple[str, frozenset[str], Recording]]:
     sites = {site for chunk in recording.chunks for site in variations.sites_in(chunk)}
-    montages = [sites, *(set(some) for some in variations.MONTAGES.values() if sites > set(some))]
-    further = _further_nodes(recording)
-    for baseline, whole in _baselines(recording):
-        for montage in montages:
-            fewer = variations.at_sites(whole, montage)
-            sensors = quality.sensors_of(len(montage)).union([quality.RECORDED] if whole.baseline else [])
-            yield f"{len(montage)} electrodes, {baseline} baseline", sensors, without(fewer, *_NOT_EEG)
-            if further:
-                name = f"{len(montage)} electrodes and {' and '.join(further)}, {baseline} baseline"
-                yield name, sensors.union(further), fewer
-
-    baseline, alone = _baselines(without(recording, *_NOT_EEG))[0]
+    further, rng = _further_nodes(recording), np.random.default_rng(zlib.crc32(recording.name.encode()))
+    setups = [(f"{len(sites)} electrodes", len(sites), True, recording)]
     for make, (count, reference) in variations.HEADSETS.items():
-        if sites >= {*variations.MONTAGES[count], *variations.REFERENCES[reference]}:
-            spoilt = variations.with_blinks_and_noise(alone, np.random.default_rng(zlib.crc32(alone.name.encode())))
-            referred = variations.referred_to(spoilt, variations.REFERENCES[reference])
-            name = f"simulated {make}: {count} electrodes against {reference}, {baseline} baseline"
-            yield name, frozenset(), variations.at_sites(referred, variations.MONTAGES[count])
+        montage, against = variations.MONTAGES[count], variations.REFERENCES[reference]
+        if sites > set(montage):
+            # So few electrodes are a headset's, so that is where their skill is measured.
+            imitable = sites >= set(against)
+            setups.append((f"{count} electrodes", count, not imitable, variations.at_sites(recording, montage)))
+            if imitable:
+                referred = variations.referred_to(variations.with_blinks_and_noise(recording, rng), against)
+                setups.append((f"simulated {make}", count, True, variations.at_sites(referred, montage)))
+    for setup, count, skilled, varied in setups:
+        for baseline, whole in _baselines(varied):
+            sensors = quality.sensors_of(count).union([quality.RECORDED] if whole.baseline else [])
+            yield f"{setup}, {baseline} baseline", sensors if skilled else frozenset(), without(whole, *_NOT_EEG)
+            if further:
+                name = f"{setup} and {' and '.join(further)}, {baseline} baseline"
+                yield name, sensors.union(further) if skilled else frozenset(), whole
 
-    alone = replace(alone, baseline=None)
+    alone = replace(without(recording, *_NOT_EEG), baseline=None)
     aroused = [span for span in alone.spans if span.label == task.classes[-1] and span.length_s >= _SUSTAINED_S]
     if aroused and len(task.classes) == 2:
         span = max(aroused, key=lambda span: span.length_s)

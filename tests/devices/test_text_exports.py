@@ -81,6 +81,15 @@ def test_mind_monitor_with_its_bursts_and_event_rows():
     assert [mark.text for mark in found[Mark]] == ["/muse/elements/blink"]
 
 
+def test_a_row_that_is_no_sample_is_named_and_one_without_a_time_left_out(data):
+    mind_monitor()
+    Path("mind.csv").write_text(Path("mind.csv").read_text() + "Total,,1,2,3,4,5\n")
+    with pytest.raises(MonitorError, match="line 3075: 'Total' is not a time"):
+        read("mind.csv")
+    Path("muse.csv").write_text((data / MUSELSL).read_text().replace("151462.006", ""))
+    assert read("muse.csv")[Kind.EEG].values[0].tolist() == read(data / MUSELSL)[Kind.EEG].values[1].tolist()
+
+
 def test_mind_monitors_default_of_a_row_a_second_is_refused_with_the_remedy():
     mind_monitor(every=256)
     with pytest.raises(MonitorError, match='Recording Interval to "Constant"'):

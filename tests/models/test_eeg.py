@@ -107,7 +107,13 @@ def test_a_gap_is_no_signal_and_nothing_stale_follows_it(model):
     eeg = simulated_eeg(80)
     found = readings(model, [eeg.between(START, START + 30), eeg.between(START + 50, START + 80)])
     assert {reading.status for reading in found[34:50]} == {"no_signal"}
-    assert (found[52].status, found[62].status) == ("warming_up", "ok")
+    assert [found[at].status for at in (0, 50, 52, 62)] == ["warming_up"] * 3 + ["ok"]
+
+
+def test_confidence_is_low_until_there_is_a_baseline(model):
+    found = signals.estimates(model, [simulated_eeg(45)])
+    assert [found[at].modalities["eeg"].measures["baseline"] for at in (20, 40)] == ["none", "running"]
+    assert 0 < found[20].confidence < 0.6 * found[40].confidence
 
 
 def test_a_rate_too_low_for_the_bands_is_refused_by_name(model):

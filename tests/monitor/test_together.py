@@ -87,7 +87,7 @@ def test_a_band_and_a_strap_feed_one_estimate_while_a_missing_microphone_is_one_
                 band.set()
                 monitor.wait_for_status("ok")
     wearable, voice = monitor.records[-1]["modalities"].values()
-    assert (wearable["measures"]["beat_source"], voice["status"]) == ("strap", "no_signal")
+    assert (wearable["measures"]["beat_source"], voice["status"]) == ("strap intervals", "no_signal")
     assert wearable["measures"]["heart_rate_bpm"] == pytest.approx(90, abs=2)
     assert wearable["measures"]["eda_us"]
     assert monitor.said.count("no microphone") == 1
