@@ -6,7 +6,7 @@ profile: empatica       # what `start` looks for: one profile, or a list such as
 rate_hz: 1              # estimates a second, from 1 to 10
 device: auto            # where models run: auto, cuda or cpu
 e4_server_port: 28000   # of Empatica's streaming server on this computer
-seated: false           # true if the person stays seated, so that a strap's high heart rate is not exercise
+seated: false           # true if the person stays seated, so that a heart rate over 110 is not exercise
 # person: p01           # without it, each run gets a fresh id
 # source: 9ff167        # the name or address of a device to take, or a list of them
 # model: my-model.onnx  # in place of the bundled one, or a list with one for each modality

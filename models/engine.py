@@ -28,7 +28,7 @@ class Engine:
         self._listeners: dict[Stream, list[Extractor]] = {}
         self._fused = fusion.Fused()
         self._second = 0
-        self._windows: Sequence[Window] = [track.waiting() for track in self._tracks.values()]
+        self._windows: Sequence[Window] = ()
 
     def run(self, events: Iterable[Event]) -> Iterator[Estimate]:
         for event in events:
@@ -67,8 +67,10 @@ class Engine:
             yield self._estimate(time, elapsed)
 
     def _estimate(self, time: float, elapsed: float) -> Estimate:
+        if not self._second:
+            self._windows = [track.waiting(time) for track in self._tracks.values()]
         votes = [vote for window in self._windows for vote in window.votes]
-        _, outputs, confidence = self._fused = fusion.fuse(self._fused, time, votes)
+        _, outputs, confidence, _ = self._fused = fusion.fuse(self._fused, time, votes)
         return Estimate(
             schema=SCHEMA,
             person=self._person,

@@ -12,7 +12,7 @@ from .card import Card
 
 SMOOTHING_S = 3.0
 FASTEST_PER_S = 0.25
-"""How far an axis may move in a second, so that a modality that comes or goes makes no jump."""
+"""How far an axis that modalities share may move in a second, so that one that comes or goes makes no jump."""
 UNTESTED_DEVICE = 0.7
 _UNTESTED_SENSORS = 0.5
 
@@ -24,12 +24,15 @@ class Vote(NamedTuple):
     values: list[float]
     """One value from -1 to 1 for an axis; probabilities for `emotions` and `quadrants`."""
     weight: float
+    modality: str = ""
 
 
 class Fused(NamedTuple):
     time: float = -math.inf
     outputs: Mapping[str, list[float]] = {}
     confidence: float = 0.0
+    voters: Mapping[str, frozenset[str]] = {}
+    """The modalities that have had a say in each output since it was last unknown."""
 
 
 def fuse(state: Fused, time: float, votes: Iterable[Vote]) -> Fused:
@@ -43,6 +46,7 @@ def fuse(state: Fused, time: float, votes: Iterable[Vote]) -> Fused:
     passed_s = time - state.time
     gain, limit = 1 - math.exp(-passed_s / SMOOTHING_S), FASTEST_PER_S * passed_s
     outputs: dict[str, list[float]] = {}
+    voters: dict[str, frozenset[str]] = {}
     discord = 0.0
     for output, cast in ballots.items():
         target = cast[0].values
@@ -50,13 +54,14 @@ def fuse(state: Fused, time: float, votes: Iterable[Vote]) -> Fused:
             target, spread = _pool(cast)
             discord = max(discord, spread)
         before = state.outputs.get(output)
+        voters[output] = state.voters.get(output, frozenset()).union([vote.modality for vote in cast])
         if before is None:
             outputs[output] = target
-        elif len(before) == 1:
+        elif len(before) == 1 and len(voters[output]) > 1:
             outputs[output] = [before[0] + max(-limit, min(limit, gain * (target[0] - before[0])))]
         else:
             outputs[output] = [old + gain * (new - old) for old, new in zip(before, target, strict=True)]
-    return Fused(time, outputs, strongest * (1 - min(1.0, discord)))
+    return Fused(time, outputs, strongest * (1 - min(1.0, discord)), voters)
 
 
 def _pool(votes: list[Vote]) -> tuple[list[float], float]:

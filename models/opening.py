@@ -41,7 +41,7 @@ def open_modality(
     if modality is Modality.EEG:
         from .eeg.extractor import Extractor as EegExtractor
 
-        return model, EegExtractor()
+        return model, EegExtractor(settings.seated)
     from .wearable.extractor import Extractor as WearableExtractor
 
     return model, WearableExtractor(seated=settings.seated)

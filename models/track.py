@@ -16,6 +16,7 @@ from .model import Model
 
 _EXERCISING = "exercise dominates, and hides arousal and valence; they return at rest"
 _WAITING = Signal(Status.NO_SIGNAL, "no samples have arrived; check that the device is on and in reach")
+_STARTING = Signal(Status.WARMING_UP, "collecting enough signal")
 _NO_NUMBER = Signal(Status.POOR_SIGNAL, "the model gives no number for this signal; check the sensors and their units")
 
 
@@ -39,15 +40,19 @@ class Track:
         }
         self._untested: dict[str, float] = {}
         """When each make that the model was not scored on gave its first sample."""
-        self._doubted = 0
+        self._doubted, self._heard_since = 0, math.inf
         self._caveat, self._trust = header.card.caveat, 1.0
 
     def meet(self, chunk: Chunk) -> None:
-        if chunk.stream.kind in self._needs and chunk.stream.device not in self._card.devices:
+        if chunk.stream.kind not in self._needs:
+            return
+        self._heard_since = min(self._heard_since, chunk.time)
+        if chunk.stream.device not in self._card.devices:
             self._untested.setdefault(chunk.stream.device, chunk.time)
 
-    def waiting(self) -> Window:
-        return Window(self._reading(_WAITING), [])
+    def waiting(self, time: float) -> Window:
+        """Before the first whole second."""
+        return Window(self._reading(_STARTING if self._heard_since < time else _WAITING), [])
 
     def windows(self, origin: float, seconds: range) -> list[Window]:
         features = self.extractor.at(origin, seconds)
@@ -89,12 +94,12 @@ class Track:
         if classes.get("exercise") == max(classes.values()):
             reading.reason = _EXERCISING
             return Window(reading, [])
-        trust = signal.quality * self._trust
+        trust, modality = signal.quality * self._trust, self._model.modality
         votes: list[fusion.Vote] = []
         for axis, value in zip(self._axes, row[len(classes) :], strict=True):
             setattr(reading, axis, value)
-            votes.append(fusion.Vote(axis, [value], trust * self._skill(axis, signal.sensors)))
+            votes.append(fusion.Vote(axis, [value], trust * self._skill(axis, signal.sensors), modality))
         for output, names in self._vectors.items():
             shares = [classes.get(name, 0.0) for name in names]
-            votes.append(fusion.Vote(output, shares, trust * self._skill(output, signal.sensors)))
+            votes.append(fusion.Vote(output, shares, trust * self._skill(output, signal.sensors), modality))
         return Window(reading, votes)

@@ -1,8 +1,11 @@
 """The features of the two further nodes, the heart and the skin, from the wearable's sums."""
 
+import math
+
 import numpy as np
 
 from ...devices.events import Chunk, Floats
+from ..wearable.extractor import EXERTION_BPM
 from ..wearable.sums import COLUMN, COUNTS, WINDOWS_S, Sums
 from .nodes import BODY, BODY_WINDOWS_S, EPOCH_S, EPOCHS, QUANTITIES
 from .reference import Reference
@@ -21,7 +24,8 @@ _HISTORY_S = (EPOCHS - 1) * EPOCH_S
 class Body:
     """An epoch's features are the means over the windows that end with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, seated: bool) -> None:
+        self._fastest = math.inf if seated else math.log(EXERTION_BPM)
         self.reference = Reference()
         for calmness in _CALMNESS:
             self.reference.add_channel(calmness)
@@ -40,6 +44,8 @@ class Body:
         means[:, 1] = np.log(means[:, 1] + 0.005)
         means[:, 2] = 0.5 * np.log(np.abs(means[:, 2] - interval_s**2) + 0.005**2)
         present = totals[:, _MAIN, [COLUMN["interval"], COLUMN["eda_good"]]] >= _FEWEST_S
+        # Such a heart, and the sweat with it, may come from exercise, which the model has never seen.
+        present[means[:, 0, -1] > self._fastest] = False
         values = np.where(present[:, :, None], means.reshape(len(seconds), len(BODY), QUANTITIES), np.nan)
 
         table = np.concatenate((self._history, values))

@@ -24,8 +24,8 @@ class Extractor:
     names = nodes.NAMES
     no_measures = quality.NO_MEASURES
 
-    def __init__(self) -> None:
-        self._scalp = Scalp()
+    def __init__(self, seated: bool = False) -> None:
+        self._scalp, self._seated = Scalp(), seated
         self._body: Body | None = None
         self._rest: SetBaseline | None = None
         self._done_s = 0
@@ -35,7 +35,7 @@ class Extractor:
             self._scalp.push(chunk)
             return
         if self._body is None:
-            self._body = Body()
+            self._body = Body(self._seated)
             if self._rest:
                 self._body.reference.expect_rest(self._rest)
         self._body.push(chunk)

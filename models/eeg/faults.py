@@ -15,17 +15,24 @@ MAINS_HZ = (50, 60)
 _LARGEST_UV = np.array([100.0, 50.0, 25.0])
 _HUGE_UV, _FLAT_UV, _TINY_UV = 100.0, 0.4, 0.1
 _MAINS_RATIO = 1000.0
+_FAINT_UV, _FAINT_MAINS_RATIO = 8.0, 60.0
+"""Under so much hum, a faint rest is a loose electrode's own drift."""
 _LOWEST_RAIL_UV = 900.0
 _PINNED_SHARE = 0.15
 _LEAST_SLOPE = 10 ** (1.5 / 10)
 
-# A sound trace is under each largest value, not flat, and not all mains.
-_SOUND_SLOPES = np.vstack((np.eye(4)[:3], (-1, 0, 0, 0), (-_MAINS_RATIO, 0, 0, 1))).T
+# A trace is sound for certain if it is under each largest value, not flat, and has little hum.
+_SOUND_SLOPES = np.vstack((np.eye(4)[:3], (-1, 0, 0, 0), (-_FAINT_MAINS_RATIO, 0, 0, 1))).T
 _SOUND_BELOW = np.array((*_LARGEST_UV**2, -(_FLAT_UV**2), 0))
 
 _WIDTHS_HZ = np.diff(nodes.BANDS_HZ)[:, 0]
 _SLOW, _FAST = np.isin(range(nodes.QUANTITIES), (0, 2, 4)), np.isin(range(nodes.QUANTITIES), (7, 8))
-_EXCESS = _SLOW / (_SLOW @ _WIDTHS_HZ) - _LEAST_SLOPE * _FAST / (_FAST @ _WIDTHS_HZ)
+_BETA = np.arange(nodes.QUANTITIES) == nodes.BANDS_HZ.index((14, 31))
+_LEAST_BETA = 1e-3
+_SHAPE = np.column_stack(
+    (_SLOW / (_SLOW @ _WIDTHS_HZ) - _LEAST_SLOPE * _FAST / (_FAST @ _WIDTHS_HZ), _BETA - _LEAST_BETA * _SLOW)
+)
+_SAME = 0.001
 
 
 def of_segments(traces: Floats, powers: Floats) -> Ints:
@@ -45,12 +52,19 @@ def of_segments(traces: Floats, powers: Floats) -> Ints:
     fault[whole <= _FLAT_UV**2] = FLAT
     fault[(whole < _TINY_UV**2) & ~pinned] = TINY
     fault[pinned & (whole > _FLAT_UV**2)] = RAILED
-    fault[(mains >= _MAINS_RATIO * whole) & (mains > 1)] = MAINS
+    ratio = np.where(whole < _FAINT_UV**2, _FAINT_MAINS_RATIO, _MAINS_RATIO)
+    fault[(mains >= ratio * whole) & (mains > 1)] = MAINS
     fault[(top == bottom) & (np.abs(top) >= _LOWEST_RAIL_UV)] = RAILED
     fault[~np.isfinite(whole)] = UNREADABLE
     return fault
 
 
-def falls_with_frequency(powers: Floats) -> Bools:
-    """For band powers (..., bands). A brain's spectrum does; an amplifier's own noise is as strong at 40 Hz as at 4."""
-    return powers @ _EXCESS > 0
+def like_a_brain(powers: Floats) -> Bools:
+    """Whether band powers (..., bands) fall, unlike an amplifier's noise, and are broad, unlike a tone."""
+    margins = powers @ _SHAPE
+    return np.minimum(margins[..., 0], margins[..., 1]) > 0
+
+
+def bridged(powers: list[float]) -> bool:
+    """For one band's power at each good electrode. No three places on a head give the same."""
+    return len(powers) > 2 and max(powers) < (1 + _SAME) * min(powers)

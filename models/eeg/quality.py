@@ -26,6 +26,7 @@ _LEAST_SHARE = 0.25
 NO_MEASURES: Measures = dict.fromkeys(("good_electrodes", "bad_electrodes", "alpha_uv", "heart_rate_bpm", "baseline"))
 NO_SIGNAL = Signal(Status.NO_SIGNAL, "no EEG samples are arriving; check that the headset is on and in reach")
 WARMING_UP = Signal(Status.WARMING_UP, "collecting enough signal; keep the headset on")
+BRIDGED = Signal(Status.POOR_SIGNAL, "all electrodes give the same signal; put the headset on, and check its reference")
 
 _WORDS = {
     faults.ARTEFACT: ("eye, muscle or movement artefact", "sit still and relax the jaw"),

@@ -8,6 +8,8 @@ from ...devices.events import Floats, SetBaseline
 from .nodes import QUANTITIES, WINDOW_S
 
 BLOCK_S, SLOTS = 30, 120
+_FEWEST_AGREEING, _ONE_IN = 3, 8
+"""So many blocks, and this share more, must be as calm as the anchor. A spell with closed eyes then moves nothing."""
 
 
 class _Mean:
@@ -25,10 +27,10 @@ class _Mean:
 
 
 class Reference:
-    """The mean of the blocks that are about as calm as the calmest, until a recorded rest takes over.
+    """The mean of the blocks that are about as calm as the calmest few, until a recorded rest takes over.
 
     Each channel has its own, so one that fails or joins moves no other. Arousal that lasts stays out, since it is less
-    calm than what came before; arousal at the start drops out once there is a calmer block. The rule is not fitted.
+    calm than what came before; arousal at the start drops out once there are calmer blocks. The rule is not fitted.
     """
 
     def __init__(self) -> None:
@@ -82,11 +84,11 @@ class Reference:
     def _close_block(self) -> None:
         block, self._block = self._block.value(BLOCK_S / 2), _Mean(len(self._admitted))
         score, scores = self._scores(block[:, None])[:, 0], self._scores(self._slots)
-        admitted = np.flatnonzero((score > -np.inf) & (score >= scores.max(1) - 1))
+        admitted = np.flatnonzero((score > -np.inf) & (score >= _anchors(scores) - 1))
         slots = self._admitted[admitted] % SLOTS
         self._slots[admitted, slots], scores[admitted, slots] = block[admitted], score[admitted]
         self._admitted[admitted] += 1
-        calm = (scores >= scores.max(1, keepdims=True) - 1)[:, :, None] & (self._slots == self._slots)
+        calm = (np.abs(scores - _anchors(scores)[:, None]) <= 1)[:, :, None] & (self._slots == self._slots)
         self._running = np.add.reduce(self._slots, 1, where=calm) / calm.sum(1)
         self._choose()
 
@@ -107,3 +109,10 @@ class Reference:
     def _choose(self) -> None:
         recorded = self._recorded == self._recorded
         self._current = np.column_stack((np.where(recorded, self._recorded, self._running), recorded.any(1)))
+
+
+def _anchors(scores: Floats) -> Floats:
+    """Of (channels, SLOTS). Where there are too few blocks, it is the least calm of them."""
+    counts = np.isfinite(scores).sum(1)
+    places = np.minimum(counts, _FEWEST_AGREEING + counts // _ONE_IN).clip(1)
+    return np.sort(scores)[np.arange(len(scores)), -places]

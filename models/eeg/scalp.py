@@ -73,9 +73,11 @@ class Scalp:
         whole, recent = sums[:, _ALL], sums[:, _RECENT]
         good = (whole[:, :, CLEAN] >= quality.FEWEST_CLEAN) & (recent[:, :, CLEAN] > 0)
         good &= _SUMS[_ALL] @ (found != faults.UNHEARD) >= quality.FEWEST_HEARD
-        good &= faults.falls_with_frequency(whole[:, :, :QUANTITIES])
+        good &= faults.like_a_brain(whole[:, :, :QUANTITIES])
         goods, lives = good.tolist(), (recent[:, :, FAULT] > 0).tolist()
-        usable = quality.enough(goods, lives)
+        alphas, cleans = whole[:, :, _ALPHA].tolist(), whole[:, :, CLEAN].tolist()
+        bridged = [faults.bridged([*compress(*pair)]) for pair in zip(alphas, goods, strict=True)]
+        usable = [ok and not same for ok, same in zip(quality.enough(goods, lives), bridged, strict=True)]
         good[[not ok for ok in usable]] = False
 
         # Dividing by no segment gives NaN: for a bad electrode, and for an epoch that a blink has spoilt.
@@ -86,13 +88,13 @@ class Scalp:
         entropy = 0.5 * np.log(_TO_ENTROPY * (powers[:, :EPOCHS] + _FLOOR_UV2))
         self._pool(entropy, self.reference.follow(seconds[0], np.add.reduce(entropy, 1) / EPOCHS), epochs, recorded)
 
-        alphas, cleans = powers[:, _ALL, :, _ALPHA].tolist(), whole[:, :, CLEAN].tolist()
         signals: list[Signal] = []
         for at, (ok, flags, live) in enumerate(zip(usable, goods, lives, strict=True)):
-            signal = quality.judge(self._electrodes, flags, live, found[at], ok)
+            signal = quality.BRIDGED if bridged[at] else quality.judge(self._electrodes, flags, live, found[at], ok)
             if ok and signal.measures:
-                signal.measures["alpha_uv"] = round(math.sqrt(sum(compress(alphas[at], flags)) / sum(flags)), 2)
-                signal = signal._replace(quality=sum(compress(cleans[at], flags)) / (SEGMENTS * sum(live)))
+                clean = sum(compress(cleans[at], flags))
+                signal.measures["alpha_uv"] = round(math.sqrt(sum(compress(alphas[at], flags)) / clean), 2)
+                signal = signal._replace(quality=clean / (SEGMENTS * sum(live)))
             elif signal is quality.NO_SIGNAL:
                 now = origin + seconds[at]
                 signal = next((cause for start, end, cause in self._unmeasured if start < now < end), signal)

@@ -35,7 +35,8 @@ class Extractor:
         self._windows.push(chunk)
 
     def expect_rest(self, rest: SetBaseline) -> None:
-        self._rest, self._neutral = rest, []
+        """Windows end on whole seconds, so its ends move to the nearest ones."""
+        self._rest, self._neutral = SetBaseline(int(rest.from_s + 0.5), int(rest.to_s + 0.5)), []
 
     def at(self, origin: float, seconds: range) -> Features:
         heard, speaker = self._windows.at(origin, seconds), self._speaker

@@ -21,7 +21,7 @@ _OF_EEGMAT = [
 ]
 _LIMITS = [
     "It reads change from the person's own calm. Without a recorded baseline, a run that starts aroused mostly reads "
-    "as calm, until the person has been calm for half a minute. Start at rest.",
+    "as calm, until the person has been calm for a minute and a half. Start at rest.",
     "Arousal and valence are derived from categories, not from ratings.",
 ]
 
@@ -38,7 +38,7 @@ def eeg(
     priors = f"the classes occur in the ratio {weighted}" if class_weights else "all classes are equally common"
     return card_of(
         recordings,
-        caveat="arousal is mental effort, from clinical caps; untested on headsets"
+        caveat="mental effort against a start at rest; untested on headsets"
         if of_eegmat
         else "holds only for the conditions that it was trained on",
         limits=[*(_OF_EEGMAT if of_eegmat else ()), *_LIMITS, f"Probabilities assume that {priors}."],

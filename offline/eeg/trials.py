@@ -66,7 +66,8 @@ def run_trials(recording: Recording, model_file: Path, task: Task, logistic: Pla
             signals = [signal for features in extractor.kept for signal in features.signals]
             plain[np.array([signal.status is not Status.OK for signal in signals])[scored]] = np.nan
         rows = targets[scored], said[scored], plain
-        trials.append(Trial(recording.dataset, recording.person, name, task, *rows, sensors, sensors >= widest))
+        thorough = sensors >= widest and name.endswith("baseline")
+        trials.append(Trial(recording.dataset, recording.person, name, task, *rows, sensors, thorough))
     return trials + _control(trials[0]) if trials and len(task.classes) == 2 else trials
 
 
@@ -126,17 +127,19 @@ def _conditions(recording: Recording, task: Task) -> Iterator[tuple[str, frozens
             if imitable:
                 referred = variations.referred_to(variations.with_blinks_and_noise(recording, rng), against)
                 setups.append((f"simulated {make}", count, True, variations.at_sites(referred, montage)))
+    aroused = [span for span in recording.spans if span.label == task.classes[-1] and span.length_s >= _SUSTAINED_S]
+    span = max(aroused, key=lambda span: span.length_s) if aroused and len(task.classes) == 2 else None
     for setup, count, skilled, varied in setups:
-        for baseline, whole in _baselines(varied):
+        runs = [(f"{baseline} baseline", whole) for baseline, whole in _baselines(varied)]
+        if span and skilled:
+            # Nothing shows whether a run started at rest, so this case counts in the skill without a baseline.
+            runs.append((f"starting in {span.label}", excerpt(runs[-1][1], span.start_s, span.end_s)))
+        for start, whole in runs:
             sensors = quality.sensors_of(count).union([quality.RECORDED] if whole.baseline else [])
-            yield f"{setup}, {baseline} baseline", sensors if skilled else frozenset(), without(whole, *_NOT_EEG)
+            yield f"{setup}, {start}", sensors if skilled else frozenset(), without(whole, *_NOT_EEG)
             if further:
-                name = f"{setup} and {' and '.join(further)}, {baseline} baseline"
+                name = f"{setup} and {' and '.join(further)}, {start}"
                 yield name, sensors.union(further) if skilled else frozenset(), whole
-
-    alone = replace(without(recording, *_NOT_EEG), baseline=None)
-    aroused = [span for span in alone.spans if span.label == task.classes[-1] and span.length_s >= _SUSTAINED_S]
-    if aroused and len(task.classes) == 2:
-        span = max(aroused, key=lambda span: span.length_s)
-        yield f"starting in {span.label}, running baseline", frozenset(), excerpt(alone, span.start_s, span.end_s)
-        yield f"after 20 minutes of {span.label}, running baseline", frozenset(), prolonged(alone, span, 1200)
+    if span:
+        alone = replace(without(recording, *_NOT_EEG), baseline=None)
+        yield f"{setups[0][0]}, after 20 minutes of {span.label}", frozenset(), prolonged(alone, span, 1200)

@@ -85,6 +85,12 @@ def test_sound_of_any_rate_and_width_becomes_mono_at_16_khz(rate_hz, channels, n
     assert found.values[500:-500, 0] == pytest.approx(0.5 * np.sin(2 * np.pi * 440 * found.times[500:-500]), abs=2e-3)
 
 
+def test_stereo_channels_that_cancel_give_one_of_them():
+    tone = 0.5 * np.sin(np.arange(16_000) / 5)
+    soundfile.write("a.wav", np.column_stack((tone, -tone)), 16_000)
+    assert read(Path("a.wav"))[Kind.AUDIO].values[:, 0] == pytest.approx(tone, abs=1e-4)
+
+
 def emotiv_xdf(path):
     eeg = signals.simulated_eeg(12)
     rows = np.zeros((len(eeg.times), 19))

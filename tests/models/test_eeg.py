@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mne.time_frequency import psd_array_welch
-from rigs import signals
+from rigs import signals, strap_radio
 from rigs.signals import START, readings, simulated_eeg
 from wer_monitor.devices import files
-from wer_monitor.devices.events import Chunk, Kind, SetBaseline
+from wer_monitor.devices.events import Chunk, Kind, SetBaseline, Stream
 from wer_monitor.models.eeg import nodes
 from wer_monitor.models.eeg.extractor import Extractor
 from wer_monitor.models.model import BUNDLED, Model
@@ -68,15 +68,21 @@ def test_neither_channel_order_nor_blocks_nor_the_future_matter(model, order, bl
     assert arousal(model, shuffled, block_s=block_s) == pytest.approx(expected, abs=2e-4, nan_ok=True)
 
 
+def hum(count):
+    return np.sin(np.arange(count) * 50 / 128 * 2 * np.pi)[:, None]
+
+
 FAULTS = {
     "flat": (12.5, "flat"),
     "railed": (187_500.0, "railed"),
     "clipping": (lambda values: (values - values.mean(0)).clip(-2, 2) * 500, "railed"),
-    "on the table": (
-        lambda values: 900 * np.sin(np.arange(len(values)) * 50 / 128 * 2 * np.pi)[:, None] + values / 9,
-        "mains hum",
-    ),
+    "on the table": (lambda values: 900 * hum(len(values)) + values, "mains hum"),
     "amplifier noise": (lambda values: np.random.default_rng(0).normal(0, 5, values.shape), "noise without"),
+    "hum over drift": (lambda values: 30 * hum(len(values)) + values / 8, "mains hum"),
+    "a test tone": (
+        lambda values: 20 * np.sin(np.arange(len(values)) / 2)[:, None] * np.arange(2, 2 + values.shape[1]) / 4,
+        "noise without",
+    ),
     "volts": (lambda values: values * 1e-6, "look like volts"),
     "counts": (lambda values: values * 45, "far too large"),
     "not numbers": (np.nan, "not numbers"),
@@ -101,6 +107,26 @@ def test_a_bad_electrode_is_masked_and_named_and_a_bad_headset_is_poor_signal(mo
     assert {reading.status for reading in found[41:]} == {"poor_signal"}
     assert words in found[-1].reason
     assert found[-1].arousal is None
+
+
+def test_electrodes_that_all_give_the_same_are_poor_signal(model):
+    same = spoilt(simulated_eeg(20), range(8), lambda values: values[:, :1])
+    assert "the same signal" in readings(model, [same])[-1].reason
+
+
+def test_a_spell_of_strong_alpha_does_not_become_the_baseline(model):
+    eeg = simulated_eeg(120)
+    rest = Chunk.regular(eeg.stream, START, np.tile(eeg.values, (3, 1)))
+    times = rest.times[:, None] - START
+    burst = 25 * np.sin(2 * np.pi * 10 * times) * ((times > 70) & (times < 100))
+    after = arousal(model, replace(rest, values=rest.values + burst))[200:]
+    assert after == pytest.approx(arousal(model, rest)[200:], abs=0.1)
+
+
+def test_a_racing_heart_is_left_out(model):
+    intervals_s = strap_radio.heartbeats(40, bpm=140)
+    beats = Chunk(Stream(Kind.BEATS, 0, "strap"), START + intervals_s.cumsum(), intervals_s[:, None])
+    assert arousal(model, simulated_eeg(40), beats)[-1] == arousal(model, simulated_eeg(40))[-1]
 
 
 def test_a_gap_is_no_signal_and_nothing_stale_follows_it(model):

@@ -8,8 +8,8 @@ from wer_monitor.models.card import Card, Skill
 from wer_monitor.models.fusion import Fused, Vote, fuse
 
 
-def arousal(value, weight=1.0):
-    return Vote("arousal", [value], weight)
+def arousal(value, weight=1.0, modality="eeg"):
+    return Vote("arousal", [value], weight, modality)
 
 
 def once(*votes):
@@ -17,9 +17,9 @@ def once(*votes):
 
 
 @pytest.mark.parametrize("rate_hz", [1, 10])
-@pytest.mark.parametrize(("start", "expected"), [(0.5, 1 - 0.5 * math.exp(-1)), (-1.0, -0.25)])
-def test_smoothing_and_its_limit_go_by_seconds_not_ticks(rate_hz, start, expected):
-    state = once(arousal(start))
+@pytest.mark.parametrize(("modality", "expected"), [("eeg", 1 - 2 * math.exp(-1)), ("voice", -0.25)])
+def test_smoothing_and_its_limit_at_a_change_of_modality_go_by_seconds(rate_hz, modality, expected):
+    state = once(arousal(-1.0, modality=modality))
     for tick in range(1, 3 * rate_hz + 1):
         state = fuse(state, tick / rate_hz, [arousal(1.0)])
     assert state.outputs["arousal"] == [pytest.approx(expected)]
@@ -51,19 +51,22 @@ def test_disagreement_lowers_confidence():
     assert once(Vote("emotions", [1.0, 0.0], 0.5), Vote("emotions", [0.0, 1.0], 0.5)).confidence == 0
 
 
-VOTES = st.lists(st.builds(arousal, st.floats(-1, 1), st.floats(0.01, 1)), max_size=3)
+VOTES = st.lists(
+    st.builds(arousal, st.floats(-1, 1), st.floats(0.01, 1), st.sampled_from(["eeg", "voice"])), max_size=3
+)
 
 
 @given(ticks=st.lists(VOTES, min_size=2, max_size=20), rate_hz=st.integers(1, 10))
 def test_however_modalities_come_and_go_nothing_jumps_or_leaves_its_range(ticks, rate_hz):
-    state = Fused()
+    state, present = Fused(), set()
     for tick, votes in enumerate(ticks):
+        earlier, present = present, {vote.modality for vote in votes}
         before, state = state, fuse(state, tick / rate_hz, votes)
         assert ("arousal" in state.outputs) == bool(votes)
         assert 0 <= state.confidence <= max((vote.weight for vote in votes), default=0)
         if votes and before.outputs:
             (old,), (new,) = before.outputs["arousal"], state.outputs["arousal"]
-            assert abs(new - old) <= fusion.FASTEST_PER_S / rate_hz + 1e-9
+            assert earlier == present or abs(new - old) <= fusion.FASTEST_PER_S / rate_hz + 1e-9
             assert abs(new) <= 1 + 1e-9
 
 

@@ -107,7 +107,7 @@ def test_the_gate_keeps_out_quiet_speech(model, talk):
 
 
 def test_a_baseline_takes_over_when_it_ends_and_a_silent_one_says_so(model, talk, caplog):
-    found = readings(model, as_sound(talk), [SetBaseline(0, 3)])
+    found = readings(model, as_sound(talk), [SetBaseline(0.3, 3.3)])
     assert [reading.measures["baseline"] for reading in found[:5]] == ["none", *["running"] * 2, *["recorded"] * 2]
     assert found[:3] == readings(model, as_sound(talk))[:3]
     late = readings(model, as_sound(np.concatenate((np.zeros(64_000), talk))), [SetBaseline(0, 3)])
