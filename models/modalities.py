@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from ..devices.events import Kind
+from ..devices.kinds import Kind
 
 
 class Modality(StrEnum):

@@ -21,6 +21,8 @@ BUNDLED = {
 }
 AXES = ("arousal", "valence")
 TOLERANCE = 1e-4
+_CACHED_VALUES = 2**15
+"""Larger batches fall out of the processor's cache, and are slower."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,12 @@ class Model:
         self._check_examples()
 
     def predict(self, features: Features) -> Prediction:
-        return self._run(features.values.take(self.columns_in(features.names), 1))
+        values = features.values.take(self.columns_in(features.names), 1)
+        size = 1 + _CACHED_VALUES // values.shape[1]
+        if len(values) <= size or self.device is Device.CUDA:
+            return self._run(values)
+        parts = [self._run(values[at : at + size]) for at in range(0, len(values), size)]
+        return Prediction(np.vstack([part.classes for part in parts]), np.vstack([part.axes for part in parts]))
 
     def inspect(self, features: Features, output: str) -> Any:
         """A further output of its graph, such as the wearable model's `neighbours`."""

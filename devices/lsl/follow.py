@@ -21,7 +21,7 @@ from .publishers import axis_of, layouts
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.1
+_POLL_S = 0.2
 _TRIAL_S = 1.5
 
 Part = Callable[[lsl.Published], Hashable | None]

@@ -13,7 +13,7 @@ from .scalp import Scalp
 
 log = logging.getLogger(__name__)
 
-_BLOCK_S = 256
+_BLOCK_S = 64
 _SITES = len(nodes.SITES)
 _HEART_RATE = nodes.NAMES.index("heart_log_rate_20s@-0s")
 

@@ -17,7 +17,7 @@ CLEAN, FAULT = COLUMNS - 2, COLUMNS - 1
 """A row has the power of each band in µV², then 1, if the segment is clean, and zeros if not; then its fault."""
 _SLACK_S = 0.1
 """How much of a segment may be missing or unreadable."""
-_BATCH_VALUES = 2**19
+_BATCH_VALUES = 2**16
 _BINS_HZ = np.array([*range(1, int(BANDS_HZ[-1][1]) + 1), *faults.MAINS_HZ])
 
 

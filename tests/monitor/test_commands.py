@@ -154,3 +154,8 @@ def test_running_imports_nothing_heavy(export):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "onnxruntime" in imported
     assert not imported & {"torch", "scipy", "onnx", "sklearn", "pylsl", "bleak", "wer_monitor.offline"}
+
+
+def test_numpy_loads_only_once_its_threads_are_limited():
+    check = "import sys, wer_monitor.monitor.cli; assert 'numpy' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
