@@ -38,7 +38,7 @@ def wer_monitor(
         bool, typer.Option("--version", callback=_show_version, description="Show the version.")
     ] = False,
 ) -> None:
-    """Live emotion estimates from wearable sensors. Research software, not a medical device."""
+    """Live emotion estimates from wearables, EEG and voice. Research software, not a medical device."""
 
 
 def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Callable[..., None]:
