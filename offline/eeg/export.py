@@ -112,7 +112,8 @@ def _convolve(graph: Builder, fitted: Fitted, x: str, spread: str, count: int) -
     """The causal convolution as one banded matrix, the residual and the norm, averaged over the epochs: (B, N, C)."""
     network: Any = fitted.network
     taps: Any = network.convolution.weight.detach().numpy().T.reshape(KERNEL, FILTERS, FILTERS)
-    banded = np.sum([np.kron(np.eye(EPOCHS, k=KERNEL - 1 - at), taps[at]) for at in range(KERNEL)], 0)
+    shifts = np.array([np.eye(EPOCHS, k=KERNEL - 1 - at) for at in range(KERNEL)])
+    banded = np.einsum("kst,kcd->sctd", shifts, taps).reshape(EPOCHS * FILTERS, -1)
     convolved = graph.op("MatMul", spread, graph.compact("convolution.weight", banded))
     total = graph.op(
         "Sum",
