@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import socket
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from rigs import lsl_bridge, signals
 from wer_monitor.models.model import BUNDLED, Model
 
 os.environ["LSLAPICFG"] = str(Path(__file__).parent / "rigs" / "lsl_api.cfg")
+# A background job ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
