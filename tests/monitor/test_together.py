@@ -90,7 +90,7 @@ def test_a_band_and_a_strap_feed_one_estimate_while_a_missing_microphone_is_one_
     assert (wearable["measures"]["beat_source"], voice["status"]) == ("strap intervals", "no_signal")
     assert wearable["measures"]["heart_rate_bpm"] == pytest.approx(90, abs=2)
     assert wearable["measures"]["eda_us"]
-    assert monitor.said.count("no microphone") == 1
+    assert monitor.said.count("Cannot look on microphone") == 1
 
 
 def test_devices_lists_what_is_in_reach_with_its_profile(loopback, configure, bluez, microphone):
