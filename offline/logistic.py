@@ -21,7 +21,7 @@ class Logistic:
     def fit(cls, task: Task, scaled: NDArray[np.floating], labels: Ints, weights: Floats, penalty: float) -> "Logistic":
         """`penalty` is set against the mean loss."""
         model: Any = LogisticRegression(C=1 / penalty, max_iter=100)
-        with warnings.catch_warnings(action="ignore"):  # Its last steps change no prediction.
+        with warnings.catch_warnings(action="ignore"):  # It may stop at max_iter, which bounds its time.
             return cls(task, model.fit(scaled, labels, sample_weight=weights / weights.sum()))
 
     def predict(self, scaled: NDArray[np.floating]) -> Floats:

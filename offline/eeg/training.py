@@ -33,8 +33,8 @@ def train(
     recordings: Sequence[Recording], folds: int, seed: int, device: Device, class_weight: Weights = None
 ) -> tuple[bytes, Card]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
-    task, windows, settings = _prepare(recordings, folds, seed, device, class_weight)
-    trials = _cross_validate(recordings, folds, windows, task, settings)
+    split, task, windows, settings = _prepare(recordings, folds, seed, device, class_weight)
+    trials = _cross_validate(recordings, split, windows, task, settings)
     card = cards.eeg(recordings, task, trials, folds, class_weight)
     (fitted,) = jobs.run("Training on everybody", fit, [(windows, task, settings)])
     return to_onnx(fitted, card), card
@@ -43,8 +43,8 @@ def train(
 def evaluate(
     recordings: Sequence[Recording], folds: int, seed: int, device: Device, class_weight: Weights = None
 ) -> list[Score]:
-    task, windows, settings = _prepare(recordings, folds, seed, device, class_weight)
-    return scoring.scores(_cross_validate(recordings, folds, windows, task, settings))
+    split, task, windows, settings = _prepare(recordings, folds, seed, device, class_weight)
+    return scoring.scores(_cross_validate(recordings, split, windows, task, settings))
 
 
 def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
@@ -58,26 +58,23 @@ def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]
 
 def _prepare(
     recordings: Sequence[Recording], folds: int, seed: int, device: Device, class_weight: Weights
-) -> tuple[Task, Windows, Settings]:
-    task, settings = (
-        task_of(recordings),
-        Settings(seed=seed, device=jobs.torch_device(device), class_weights=class_weight),
-    )
+) -> tuple[list[set[str]], Task, Windows, Settings]:
+    task = task_of(recordings)
+    settings = Settings(seed=seed, device=jobs.torch_device(device), class_weights=class_weight)
     if unknown := [name for name in class_weight or () if name not in task.classes]:
         raise MonitorError(f"--class-weight names {unknown[0]!r}, but the classes are: {', '.join(task.classes)}.")
-    split_people({recording.person for recording in recordings}, folds)
+    split = split_people({recording.person for recording in recordings}, folds)
     arguments = [(recording, task, len(recordings), seed) for recording in recordings if recording.spans]
     windows = Windows.join(jobs.run("Computing features", windows_of, arguments))
     if missing := [name for name, total in zip(task.classes, windows.targets.sum(0), strict=True) if not total]:
         raise MonitorError(f"There are no ten seconds of good EEG in {missing[0]}. To see why, replay a recording.")
-    return task, windows, settings
+    return split, task, windows, settings
 
 
 def _cross_validate(
-    recordings: Sequence[Recording], folds: int, windows: Windows, task: Task, settings: Settings
+    recordings: Sequence[Recording], split: Sequence[set[str]], windows: Windows, task: Task, settings: Settings
 ) -> list[Trial]:
     log.info("Training on %s.", "the GPU" if settings.device == "cuda" else "the CPU")
-    split = split_people({recording.person for recording in recordings}, folds)
     arguments = [(windows, held_out, task, settings) for held_out in split]
     fitted = jobs.run("Training each fold", _fit_fold, arguments, parallel=settings.device == "cpu")
     members = [[recording for recording in recordings if recording.person in held_out] for held_out in split]

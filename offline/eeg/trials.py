@@ -15,10 +15,11 @@ from ...models.eeg.extractor import Extractor
 from ...models.eeg.nodes import BODY
 from ...models.engine import Engine
 from ...models.estimate import Estimate
-from ...models.features import Features, Status
+from ...models.features import Status
 from ...models.modalities import Modality
 from ...models.model import BUNDLED, Model
 from ...models.runtime import Device
+from ..playing import Keeping, said_in
 from ..recording import Recording
 from ..scoring import Trial
 from ..tasks import Task
@@ -33,18 +34,6 @@ _NODE_OF = {**dict.fromkeys((Kind.ECG, Kind.BEATS, Kind.PULSE), "heart"), Kind.E
 _SUSTAINED_S = 45
 
 
-class _Keeping(Extractor):
-    """Keeps its features, so that the plain baseline sees the very same."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.kept: list[Features] = []
-
-    def at(self, origin: float, seconds: range) -> Features:
-        self.kept.append(super().at(origin, seconds))
-        return self.kept[-1]
-
-
 def run_trials(recording: Recording, model_file: Path, task: Task, logistic: Plain | None) -> list[Trial]:
     """The modality's own, unsmoothed values, exactly as `replay` gives them."""
     model = Model(model_file, Device.CPU)
@@ -52,19 +41,16 @@ def run_trials(recording: Recording, model_file: Path, task: Task, logistic: Pla
     conditions = list(_conditions(recording, task))
     widest = conditions[0][1] - {quality.RECORDED}
     for name, sensors, varied in conditions:
-        extractor = _Keeping()
+        extractor = Keeping(Extractor())
         estimates, targets = _play(varied, task, Engine([model], recording.person, {Modality.EEG: extractor}))
         if not (scored := targets.any(1)).any():
             continue
-        said = np.full((len(estimates), len(task.classes) + len(task.axes)), np.nan)
-        for row, reading in zip(said, (estimate.modalities["eeg"] for estimate in estimates), strict=True):
-            if reading.classes:
-                row[:] = [*reading.classes.values(), *(getattr(reading, axis) for axis in task.axes)]
+        said = said_in([estimate.modalities["eeg"] for estimate in estimates], model.header)
         plain = None
         if logistic:
-            plain = logistic.predict(np.concatenate([features.values for features in extractor.kept])[scored])
-            signals = [signal for features in extractor.kept for signal in features.signals]
-            plain[np.array([signal.status is not Status.OK for signal in signals])[scored]] = np.nan
+            features = extractor.features()
+            plain = logistic.predict(features.values[scored])
+            plain[np.array([signal.status is not Status.OK for signal in features.signals])[scored]] = np.nan
         rows = targets[scored], said[scored], plain
         thorough = sensors >= widest and name.endswith("baseline")
         trials.append(Trial(recording.dataset, recording.person, name, task, *rows, sensors, thorough))

@@ -16,6 +16,7 @@ from ...models.model import Model
 from ...models.runtime import Device
 from ...models.voice import quality
 from ...models.voice.extractor import Extractor
+from ..playing import Keeping, said_in
 from ..scoring import Trial
 from ..tasks import Task
 from .clips import Clip, Heard
@@ -57,27 +58,17 @@ class _Played:
         return Features(np.array(seconds, float), self.names, self._values[rows], self._signals[rows])
 
 
-class _Keeping(Extractor):
-    """Keeps its features, for the model's further output."""
-
-    def at(self, origin: float, seconds: range) -> Features:
-        self.kept = super().at(origin, seconds)
-        return self.kept
-
-
 def play(model: Model, baseline: Sequence[Heard], clips: Sequence[Heard], acted: bool = False) -> list[Floats]:
     """The modality's own, unsmoothed classes and axes, as `replay` gives them for each clip's windows that are ok."""
     header, everything = model.header, [*baseline, *clips]
     count = clips[0].values.shape[1]
-    extractor = _Keeping(model, _Played(tuple(header.features[:count]), everything))
+    extractor = Keeping(Extractor(model, _Played(tuple(header.features[:count]), everything)))
     seconds = np.cumsum([len(clip.signals) for clip in everything])
     events: list[Event] = [SetBaseline(0, float(seconds[len(baseline) - 1]))] if baseline else []
     events.append(Tick(np.arange(1.0, seconds[-1] + 1), 0.0))
     readings = [one.modalities["voice"] for one in Engine([model], "", {Modality.VOICE: extractor}).run(events)]
-    rows = [[*one.classes.values(), *(getattr(one, axis) for axis in header.axes)] for one in readings if one.classes]
-    said = np.array(rows).reshape(-1, len(header.classes) + len(header.axes))
-    if acted:
-        said = model.inspect(extractor.kept, "acted")[[bool(one.classes) for one in readings]]
+    everywhere = model.inspect(extractor.features(), "acted") if acted else said_in(readings, header)
+    said = everywhere[[bool(one.classes) for one in readings]]
     return np.split(said, np.cumsum([len(clip.values) for clip in everything])[:-1])[len(baseline) :]
 
 
