@@ -3,6 +3,7 @@
 Times are Unix seconds on one clock that never steps back.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,14 +60,48 @@ class Mark:
 
     time: float
     text: str
+    source: str = ""
+    """The LSL stream that sent it, as name@host."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rating:
+    """How the person says that they felt from `since` to `time`. The axes run from -1 to 1."""
+
+    time: float
+    since: float
+    arousal: float | None
+    valence: float | None
+    emotion: str | None
+    scale: tuple[float, float]
+    """The ends of the scale on which they answered."""
 
 
 @dataclass(frozen=True, slots=True)
 class SetBaseline:
-    """The person rests between these two moments, in seconds since the first sample."""
+    """The person rests between these two moments, in seconds since the first sample. It ends any rest under way."""
 
     from_s: float
     to_s: float
+    modalities: tuple[str, ...] = ()
+    """Those that it is for, if not all."""
+
+
+@dataclass(frozen=True, slots=True)
+class UseBaseline:
+    """What a rest gave for one modality, which can serve in a later run."""
+
+    modality: str
+    names: Sequence[str]
+    rows: Sequence[Sequence[float | None]]
+    """A value for each name. Only the voice has more than one row."""
+
+
+@dataclass(frozen=True, slots=True)
+class Swap:
+    """The model with this id takes over its modality."""
+
+    model: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,4 +113,4 @@ class Tick:
     """The time of the recording's first sample, or None while there has been none."""
 
 
-Event = Chunk | Mark | SetBaseline | Tick
+Event = Chunk | Mark | Rating | SetBaseline | UseBaseline | Swap | Tick

@@ -43,7 +43,17 @@ class Press:
     address: str = ""
 
 
-Inbox = SimpleQueue[Samples | Press | Exception]
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """From a marker stream, whose own clock says when it happened. Both times are on the monotonic clock."""
+
+    text: str
+    source: str
+    happened_s: float
+    arrived_s: float
+
+
+Inbox = SimpleQueue[Samples | Press | Marker | Exception]
 
 
 class Link:

@@ -73,11 +73,28 @@ def _end_s(chunk: Chunk, origin: float) -> float:
     return last_s + (1 / chunk.stream.rate_hz if chunk.stream.rate_hz else 0.0)
 
 
-def paced(events: Iterable[Event], speed: float) -> Iterator[Event]:
-    """Hold each tick back until it is due at `speed` times real time."""
-    began = None
-    for event in events:
-        began = began or time.monotonic()
-        if isinstance(event, Tick) and event.origin is not None:
-            time.sleep(max(0.0, began + (event.times[-1] - event.origin) / speed - time.monotonic()))
-        yield event
+class Pace:
+    """The clock of events that are played at `speed` times real time."""
+
+    def __init__(self, speed: float) -> None:
+        self.speed = speed
+        self._passed = 0.0, time.monotonic()
+        self._next = 0.0
+
+    def hold(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Holds each tick back until it is due."""
+        began_s = None
+        for event in events:
+            began_s = began_s or time.monotonic()
+            if isinstance(event, Tick) and event.origin is not None:
+                if not self._next:
+                    self._passed = event.origin, began_s
+                self._next = float(event.times[-1])
+                time.sleep(max(0.0, began_s + (self._next - event.origin) / self.speed - time.monotonic()))
+                self._passed = self._next, time.monotonic()
+            yield event
+
+    def now(self) -> float:
+        """It never runs ahead of the ticks, which fall behind where the speed is more than the computer can do."""
+        tick, passed_s = self._passed
+        return min(tick + (time.monotonic() - passed_s) * self.speed, self._next)

@@ -47,6 +47,17 @@ class Skill(_Record):
     axes: dict[str, float]
 
 
+class Personal(_Record):
+    """Of a model that was adapted to one person."""
+
+    person: str
+    """The alias of their id."""
+    until: float
+    """The Unix time at which the last block that it learned from ended."""
+    general: str
+    """The id of the model that it was adapted from."""
+
+
 class Card(_Record):
     caveat: str
     limits: list[str] = []
@@ -58,7 +69,8 @@ class Card(_Record):
     scores: list[Score] = []
     skills: list[Skill] = []
     fingerprints: list[str] = []
-    """Of the recordings and people that it was trained on."""
+    """Of the recordings and people that it was trained on, before any adapting."""
+    personal: Personal | None = None
 
 
 class Example(_Record):

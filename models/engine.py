@@ -1,8 +1,8 @@
 """The one path from events to estimates, for live running, replay and evaluation alike."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from ..devices.events import Chunk, Event, SetBaseline, Stream, Tick
+from ..devices.events import Chunk, Event, SetBaseline, Stream, Swap, Tick, UseBaseline
 from . import fusion
 from .estimate import DIGITS, EMOTIONS, QUADRANTS, SCHEMA, Estimate
 from .features import Extractor
@@ -16,19 +16,26 @@ class Engine:
     """Follows one person. It has no threads, sockets or wall clock: the same events give the same estimates."""
 
     def __init__(
-        self, models: Sequence[Model], person: str, extractors: Mapping[Modality, Extractor] | None = None
+        self,
+        models: Sequence[Model],
+        person: str,
+        extractors: Mapping[Modality, Extractor] | None = None,
+        shelf: Callable[[str], Model] = dict[str, Model]().__getitem__,
     ) -> None:
-        """One model for each modality. A modality that is not in `extractors` gets the default one for its model."""
-        self._person = person
-        self._tracks = {
+        """One model for each modality. A modality that is not in `extractors` gets the default one for its model.
+
+        `shelf` gives the model that a swap names.
+        """
+        self._person, self._shelf = person, shelf
+        self.tracks = {
             model.modality: Track(model, (extractors or {}).get(model.modality) or extractor_for(model))
             for model in models
         }
-        self._names = [modality.value for modality in self._tracks]
+        self._names = [modality.value for modality in self.tracks]
         self._listeners: dict[Stream, list[Extractor]] = {}
         self._fused = fusion.Fused()
         self._second = 0
-        self._windows: Sequence[Window] = ()
+        self._windows: list[Window] = []
 
     def run(self, events: Iterable[Event]) -> Iterator[Estimate]:
         for event in events:
@@ -39,12 +46,23 @@ class Engine:
             elif isinstance(event, Tick):
                 yield from self._tick(event)
             elif isinstance(event, SetBaseline):
-                for track in self._tracks.values():
-                    track.extractor.expect_rest(event)
+                for modality, track in self.tracks.items():
+                    if not event.modalities or modality in event.modalities:
+                        track.extractor.expect_rest(event)
+            elif isinstance(event, UseBaseline):
+                self.tracks[Modality(event.modality)].extractor.restore(event)
+            elif isinstance(event, Swap):
+                self._swap(self._shelf(event.model))
+
+    def _swap(self, model: Model) -> None:
+        """Smoothing starts afresh, or the old model's values would linger under the new one's name."""
+        if window := self.tracks[model.modality].swap(model):
+            self._windows[self._names.index(model.modality)] = window
+        self._fused = fusion.without(self._fused, model.modality)
 
     def _meet(self, chunk: Chunk) -> list[Extractor]:
         stream = chunk.stream
-        tracks = [track for modality, track in self._tracks.items() if stream.kind in USES[modality]]
+        tracks = [track for modality, track in self.tracks.items() if stream.kind in USES[modality]]
         for track in tracks:
             track.meet(chunk)
         self._listeners[stream] = [track.extractor for track in tracks]
@@ -59,7 +77,7 @@ class Engine:
         # Every second is worked through, ticked or not, so that the baseline does not depend on the tick rate.
         first = self._second + 1
         seconds = range(first, int(elapsed_s[-1]) + 1)
-        by_track = [track.windows(tick.origin, seconds) for track in self._tracks.values()] if seconds else []
+        by_track = [track.windows(tick.origin, seconds) for track in self.tracks.values()] if seconds else []
         for time, elapsed in zip(times, elapsed_s, strict=True):
             if int(elapsed) > self._second:
                 self._second = int(elapsed)
@@ -68,7 +86,7 @@ class Engine:
 
     def _estimate(self, time: float, elapsed: float) -> Estimate:
         if not self._second:
-            self._windows = [track.waiting(time) for track in self._tracks.values()]
+            self._windows = [track.waiting(time) for track in self.tracks.values()]
         votes = [vote for window in self._windows for vote in window.votes]
         _, outputs, confidence, _ = self._fused = fusion.fuse(self._fused, time, votes)
         return Estimate(

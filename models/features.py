@@ -1,10 +1,13 @@
 """What an extractor gives and a model takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from ..devices.events import Chunk, Floats, SetBaseline
+import numpy as np
+
+from ..devices.events import Chunk, Floats, SetBaseline, UseBaseline
 
 Measures = dict[str, float | str | None]
 
@@ -58,6 +61,19 @@ class Extractor(Protocol):
 
     def expect_rest(self, rest: SetBaseline) -> None: ...
 
+    def rested(self) -> UseBaseline | None:
+        """What the latest rest gave: None until it is over, and if it had no good signal."""
+        ...
+
+    def restore(self, stored: UseBaseline) -> None: ...
+
     def at(self, origin: float, seconds: range) -> Features:
         """The windows that end at these seconds after `origin`, from no later sample. Calls move forward in time."""
         ...
+
+
+def columns_of(stored: UseBaseline, names: Sequence[str]) -> Floats:
+    """(rows, names), with NaN for what it lacks."""
+    position = {name: at for at, name in enumerate(stored.names)}
+    values = np.array([[*row, None] for row in stored.rows], dtype=float)
+    return values[:, [position.get(name, -1) for name in names]]

@@ -64,6 +64,12 @@ def fuse(state: Fused, time: float, votes: Iterable[Vote]) -> Fused:
     return Fused(time, outputs, strongest * (1 - min(1.0, discord)), voters)
 
 
+def without(state: Fused, modality: str) -> Fused:
+    """Forgets each output in which the modality has had a say."""
+    voters = {output: some for output, some in state.voters.items() if modality not in some}
+    return state._replace(outputs={output: state.outputs[output] for output in voters}, voters=voters)
+
+
 def _pool(votes: list[Vote]) -> tuple[list[float], float]:
     """The weighted mean, and the votes' mean distance from it: 1 for two equal votes that are sure of opposites."""
     total = sum(vote.weight for vote in votes)

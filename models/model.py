@@ -1,6 +1,7 @@
 """A model file, loaded and checked."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,9 @@ BUNDLED = {
 }
 AXES = ("arousal", "valence")
 TOLERANCE = 1e-4
+MAX_BYTES = 64_000_000
+_OUTSIDE = re.compile(rb"[\x00\x08]location")
+"""The key under which a tensor names a file, after the last byte of its length, however that is written."""
 _CACHED_VALUES = 2**15
 """Larger batches fall out of the processor's cache, and are slower."""
 
@@ -39,13 +43,12 @@ class Model:
     def __init__(self, path: Path, device: Device = Device.AUTO) -> None:
         if not path.is_file():
             raise MonitorError(f"There is no model file {path}. To list the bundled ones, run: wer-monitor models")
-        self.path = path
+        self.path, self.content = path, _read(path)
         self._session = open_session(path, device)
         self.device = device_of(self._session)
         self.header = self._read_header()
         self.modality = Modality(self.header.modality)
-        with path.open("rb") as file:
-            self.id = f"{self.modality}-{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
+        self.id = f"{self.modality}-{hashlib.sha256(self.content).hexdigest()[:8]}"
         self._names: tuple[str, ...] = ()
         self._columns: Ints = np.arange(0)
         self._check_examples()
@@ -71,7 +74,10 @@ class Model:
             return self._columns
         position = {name: index for index, name in enumerate(names)}
         if unknown := [name for name in self.header.features if name not in position]:
-            raise MonitorError(f"{self.path} needs features that this version lacks ({unknown[0]}, ...). Retrain it.")
+            raise MonitorError(
+                f"{self.path} needs features that this run's {self.modality} lacks ({unknown[0]}, ...). "
+                "It is for another modality, front end or version: choose another model, or train it again."
+            )
         self._names, self._columns = names, np.array([position[name] for name in self.header.features])
         return self._columns
 
@@ -93,10 +99,27 @@ class Model:
         examples = self.header.examples
         damaged = MonitorError(f"{self.path} does not give the results stored in it. Copy or train it again.")
         try:
-            given = self._run(np.array([example.features for example in examples], dtype=float))
+            values = np.array([example.features for example in examples], dtype=float)
+            given = self._run(values)
             classes = given.classes
             agrees = np.abs(classes - [example.classes for example in examples]).max() < TOLERANCE
+            # One window at a time is how it runs live.
+            agrees &= np.abs(self._run(values[:1]).classes - classes[:1]).max() < TOLERANCE
+            if voices := self.header.voices:
+                agrees &= self._session.run(["scores"], {"features": values})[0].shape[1] == len(voices.spreads)
         except Exception as error:  # ONNX Runtime's errors have no common base.
             raise damaged from error
         if not agrees or (classes.shape[1], given.axes.shape[1]) != (len(self.header.classes), len(self.header.axes)):
             raise damaged
+
+
+def _read(path: Path) -> bytes:
+    """Before ONNX Runtime sees it, which would open any file that it names."""
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise MonitorError(
+            f"{path} is too large: {size / 1e6:.0f} MB, where a model has at most {MAX_BYTES / 1e6:.0f}."
+        )
+    content = path.read_bytes()
+    if b"location" in content and _OUTSIDE.search(content):
+        raise MonitorError(f"{path} refers to other files (external data). A model must be whole in one file.")
+    return content

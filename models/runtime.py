@@ -50,7 +50,9 @@ def open_session(path: Path, device: Device, weights: Mapping[str, Any] | None =
         try:
             session = ort.InferenceSession(str(path), options, providers=providers)
         except Exception as error:  # Its errors have no common base.
-            raise MonitorError(f"{path} is damaged or not an ONNX model. Copy or train it again. ({error})") from error
+            raise MonitorError(
+                f"{path} is truncated, damaged or not an ONNX model. Copy or train it again. ({error})"
+            ) from error
     # CUDA is listed as available even where it cannot load; only the session knows.
     if device is Device.CUDA and device_of(session) is not Device.CUDA:
         cause = cause or "its libraries did not load (install them with this package's 'gpu' extra)"

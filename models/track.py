@@ -2,7 +2,7 @@
 
 import math
 from functools import cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from ..devices.events import Chunk
 from ..devices.simulator import script
 from . import fusion
 from .estimate import DIGITS, EMOTIONS, QUADRANTS, Reading
-from .features import Extractor, Signal, Status
-from .modalities import NEEDS, Modality
+from .features import Extractor, Features, Signal, Status
+from .modalities import NEEDS
 from .model import Model
 
 _EXERCISING = "exercise dominates, and hides arousal and valence; they return at rest"
@@ -25,41 +25,78 @@ class Window(NamedTuple):
     votes: list[fusion.Vote]
 
 
+@runtime_checkable
+class _Bound(Protocol):
+    """An extractor, some of whose features depend on the model."""
+
+    def names_for(self, model: Model) -> tuple[str, ...]: ...
+
+    def adopt(self, model: Model) -> None: ...
+
+    def again(self, features: Features) -> Features: ...
+
+
 class Track:
     def __init__(self, model: Model, extractor: Extractor) -> None:
-        self.extractor, self._model = extractor, model
-        model.columns_in(extractor.names)
-        header = model.header
+        self.extractor = extractor
+        self._needs = NEEDS[model.modality]
+        self._met: dict[str, float] = {}
+        """When each make gave its first sample."""
+        self._latest: tuple[float, Features] | None = None
+        self._take(model)
+
+    def _take(self, model: Model) -> None:
+        model.columns_in(self.extractor.names)
+        self.model, header = model, model.header
         self._classes, self._axes, self._card = header.classes, header.axes, header.card
         self._skill = cache(partial(fusion.skill, header.card))
-        self._needs = NEEDS[Modality(header.modality)]
         self._vectors = {
             output: names
             for output, names in (("emotions", EMOTIONS), ("quadrants", QUADRANTS))
             if set(names).issuperset(header.classes)
         }
-        self._untested: dict[str, float] = {}
-        """When each make that the model was not scored on gave its first sample."""
-        self._doubted, self._heard_since = 0, math.inf
-        self._caveat, self._trust = header.card.caveat, 1.0
+        self._untested = {device: since for device, since in self._met.items() if device not in header.card.devices}
+        self._doubted, self._caveat, self._trust = 0, header.card.caveat, 1.0
+
+    def check(self, model: Model) -> None:
+        """Raises MonitorError if the model needs features that are not there. It changes nothing here."""
+        model.columns_in(
+            self.extractor.names_for(model) if isinstance(self.extractor, _Bound) else self.extractor.names
+        )
+
+    def swap(self, model: Model) -> Window | None:
+        """Gives the latest window as the new model sees it, for the ticks that are left in its second."""
+        if isinstance(self.extractor, _Bound):
+            self.extractor.adopt(model)
+        self._take(model)
+        if self._latest is None:
+            return None
+        origin, features = self._latest
+        features = features.rows([len(features.signals) - 1])
+        features = self.extractor.again(features) if isinstance(self.extractor, _Bound) else features
+        return self._judge(origin, features)[0]
 
     def meet(self, chunk: Chunk) -> None:
-        if chunk.stream.kind not in self._needs:
-            return
-        self._heard_since = min(self._heard_since, chunk.time)
-        if chunk.stream.device not in self._card.devices:
-            self._untested.setdefault(chunk.stream.device, chunk.time)
+        if chunk.stream.kind in self._needs:
+            since = self._met.setdefault(chunk.stream.device, chunk.time)
+            if chunk.stream.device not in self._card.devices:
+                self._untested[chunk.stream.device] = since
 
     def waiting(self, time: float) -> Window:
         """Before the first whole second."""
-        return Window(self._reading(_STARTING if self._heard_since < time else _WAITING), [])
+        heard = any(since < time for since in self._met.values())
+        return Window(self._reading(_STARTING if heard else _WAITING), [])
 
     def windows(self, origin: float, seconds: range) -> list[Window]:
-        features = self.extractor.at(origin, seconds)
+        self._latest = origin, self.extractor.at(origin, seconds)
+        return self._judge(*self._latest)
+
+    def _judge(self, origin: float, features: Features) -> list[Window]:
+        seconds: list[float] = features.elapsed_s.tolist()
         good = [index for index, signal in enumerate(features.signals) if signal.status is Status.OK]
         rows: dict[int, list[float]] = {}
         if good:
-            prediction = self._model.predict(features if len(good) == len(seconds) else features.rows(good))
+            prediction = self.model.predict(features if len(good) == len(seconds) else features.rows(good))
             outputs = np.concatenate((prediction.classes, prediction.axes), 1)
             rows = dict(zip(good, outputs.round(DIGITS).tolist(), strict=True))
         windows: list[Window] = []
@@ -83,7 +120,7 @@ class Track:
     def _reading(self, signal: Signal) -> Reading:
         measures = dict(signal.measures or self.extractor.no_measures)
         return Reading(
-            signal.status, signal.reason, round(signal.quality, 3), self._model.id, self._caveat, None, None, None,
+            signal.status, signal.reason, round(signal.quality, 3), self.model.id, self._caveat, None, None, None,
             measures,
         )  # fmt: skip
 
@@ -94,7 +131,7 @@ class Track:
         if classes.get("exercise") == max(classes.values()):
             reading.reason = _EXERCISING
             return Window(reading, [])
-        trust, modality = signal.quality * self._trust, self._model.modality
+        trust, modality = signal.quality * self._trust, self.model.modality
         votes: list[fusion.Vote] = []
         for axis, value in zip(self._axes, row[len(classes) :], strict=True):
             setattr(reading, axis, value)

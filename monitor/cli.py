@@ -11,12 +11,18 @@ from typing import Annotated, Any
 import typer
 
 from ..devices.errors import MonitorError
+from .commands.baseline import baseline
 from .commands.demo import demo
 from .commands.devices import devices
 from .commands.evaluate import evaluate
+from .commands.label import label
+from .commands.mark import mark
 from .commands.models import models
+from .commands.rate import rate
 from .commands.replay import replay
 from .commands.start import start
+from .commands.status import status
+from .commands.swap import swap
 from .commands.train import train
 
 _TRAIN_EXTRA = ("torch", "torch_geometric", "onnx", "sklearn", "scipy", "joblib")
@@ -75,8 +81,8 @@ def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Cal
     return guarded
 
 
-for _command in (start, demo, replay, devices, models, train, evaluate):
-    app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo)))
+for _command in (start, demo, replay, devices, status, mark, rate, baseline, swap, label, train, evaluate, models):
+    app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo, rate)))
 
 
 def main() -> None:

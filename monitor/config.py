@@ -7,24 +7,35 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..devices.errors import MonitorError
 from ..devices.lsl.custom import KINDS, Custom
+from ..devices.session.conditions import Condition
 from ..models.modalities import Modality
+from ..models.ratings import USUAL_SCALE, scale_of
 from ..models.runtime import Device
+from .prompts import Prompt
 from .routes import SOUGHT, Route
 
 FILE_NAME = "config.yaml"
 _MARKER = "wer_monitor"
 _MAX_BYTES = 100_000
 _CHOICES = ("device", "routes", "modalities", "kind", "voice_front_end")
-_WORD_LISTS = ("profile", "routes", "modalities", "labels", "channels")
+_WORD_LISTS = ("profile", "routes", "modalities", "labels", "channels", "at_s")
 """These may be written without brackets."""
 
 
 def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]  # pyright: ignore[reportUnknownVariableType]
+
+
+def _scale(text: str) -> str:
+    try:
+        scale_of(text)
+    except MonitorError as error:
+        raise ValueError("should be LOW:HIGH, such as 1:9") from error
+    return text
 
 
 _OneOrMore = BeforeValidator(_listed)
@@ -55,6 +66,11 @@ class Config(BaseModel):
     voice_gate_db: Annotated[float, Field(ge=-100, le=0)] | None = None
     profiles: dict[str, Profile] = {}
     streams: Annotated[list[Custom], _OneOrMore] = []
+    markers: Annotated[list[str], _OneOrMore] = []
+    """The LSL marker streams to record: all by default, or `none`."""
+    conditions: Annotated[list[Condition], _OneOrMore] = []
+    prompts: Annotated[list[Prompt], _OneOrMore] = []
+    rating_scale: Annotated[str, AfterValidator(_scale)] = USUAL_SCALE
 
     def chosen(self, names: Sequence[str]) -> dict[str, Profile]:
         """The named profiles, or the config's own."""
@@ -145,19 +161,28 @@ def _explain(problem: Any) -> str:
     location = problem["loc"]
     key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in location)
     if problem["type"] == "extra_forbidden":
-        valid = (Config if len(location) == 1 else Custom if location[0] == "streams" else Profile).model_fields
+        valid = (Config if len(location) == 1 else _ENTRIES[location[0]]).model_fields
         return f"'{key}' is not a key. The keys are: {', '.join(valid)}."
     if problem["type"] == "missing":
-        choices = (
-            f"is one of: {', '.join(KINDS)}, ignore" if location[-1] == "kind" else f"lists some of: {', '.join(Route)}"
-        )
-        return f"'{key}' is missing. It {choices}."
+        return f"'{key}' is missing. It {_NEEDED[location[-1]]}."
     if problem["type"] == "value_error":
         return f"'{key}' {problem['ctx']['error']}."
     expected = _EXPECTED.get(location[0]) or _SHAPES.get(problem["type"]) or problem["msg"].removeprefix("Input ")
     return f"'{key}' is {reprlib.repr(problem['input'])}, but {expected}."
 
 
+_ENTRIES: dict[str, type[BaseModel]] = {
+    "profiles": Profile,
+    "streams": Custom,
+    "conditions": Condition,
+    "prompts": Prompt,
+}
+_NEEDED = {
+    "kind": f"is one of: {', '.join(KINDS)}, ignore",
+    "routes": f"lists some of: {', '.join(Route)}",
+    "marker": "is the text or number of the marker at which the condition starts",
+    "label": "says what the condition stands for, such as calm or stress",
+}
 _EXPECTED = {
     "rate_hz": "should be a whole number from 1 to 10",
     "e4_server_port": "should be a whole number from 1 to 65535",

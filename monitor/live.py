@@ -4,11 +4,12 @@ import contextlib
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 
 from ..devices.errors import MonitorError
-from ..devices.events import Event
+from ..devices.events import Event, Stream
 from ..devices.link import Inbox, Sender, keep_connected
+from ..devices.lsl import markers
 from .search import Search
 from .timeline import Timeline
 
@@ -18,44 +19,60 @@ _LONGEST_WAIT_S = 0.25
 _HANG_UP_S = 3.0
 
 
-def live_events(search: Search, rate_hz: int, duration_s: float) -> Generator[Event]:
-    """Ticks come from the start, whether or not anything arrives. Closing this hangs up on the devices."""
-    inbox: Inbox = queue.SimpleQueue()
-    stop = threading.Event()
-    captures: list[threading.Thread] = []
+class Live:
+    def __init__(self, search: Search, rate_hz: int, duration_s: float, marker_streams: Sequence[str] | None) -> None:
+        """`marker_streams` names those to take: all if it is empty, and none if it is None."""
+        self._search, self._rate_hz, self._duration_s, self._markers = search, rate_hz, duration_s, marker_streams
+        self._timeline = Timeline(rate_hz, duration_s, time.monotonic())
+        self._senders: dict[str, Sender] = {}
+        self._inbox: Inbox = queue.SimpleQueue()
+        self._stop = threading.Event()
+        self._captures: list[threading.Thread] = []
 
-    def spawn(name: str, work: Callable[[], None]) -> threading.Thread:
+    def now(self) -> float:
+        return self._timeline.clock.at(time.monotonic())
+
+    def device_of(self, stream: Stream) -> str:
+        sender = self._senders[self._timeline.owners[stream]]
+        return f"{sender.name} ({sender.address})"
+
+    def events(self) -> Generator[Event]:
+        """Ticks come from the start, whether or not anything arrives. Closing this hangs up on the devices."""
+        started_s, inbox, names = time.monotonic(), self._inbox, self._markers
+        timeline = self._timeline = Timeline(self._rate_hz, self._duration_s, started_s)
+        self._spawn("search", lambda: self._search.run(self._stop, self._capture))
+        if names is not None:
+            self._captures.append(self._spawn("markers", lambda: markers.follow(names, self._stop, inbox.put)))
+        try:
+            while not timeline.finished:
+                arrived = None
+                with contextlib.suppress(queue.Empty):
+                    arrived = inbox.get(timeout=max(0.0, min(_LONGEST_WAIT_S, timeline.wait_s(time.monotonic()))))
+                if isinstance(arrived, Exception):
+                    raise arrived
+                # In the order of arrival: an output that stalls changes when estimates appear, not what they say.
+                yield from timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
+                if arrived:
+                    yield from timeline.stamp(arrived)
+                if timeline.origin is None and time.monotonic() - started_s > max(self._duration_s, _SHORTEST_SEARCH_S):
+                    raise MonitorError(self._search.report())
+        finally:
+            self._stop.set()
+            deadline_s = time.monotonic() + _HANG_UP_S
+            for thread in self._captures:
+                thread.join(max(0.0, deadline_s - time.monotonic()))
+
+    def _capture(self, sender: Sender) -> None:
+        self._senders[sender.address] = sender
+        self._captures.append(self._spawn(sender.address, lambda: keep_connected(sender, self._inbox, self._stop)))
+
+    def _spawn(self, name: str, work: Callable[[], None]) -> threading.Thread:
         def guarded() -> None:
             try:
                 work()
             except Exception as error:
-                inbox.put(error)
+                self._inbox.put(error)
 
         thread = threading.Thread(target=guarded, name=name, daemon=True)
         thread.start()
         return thread
-
-    def capture(sender: Sender) -> None:
-        captures.append(spawn(sender.address, lambda: keep_connected(sender, inbox, stop)))
-
-    started_s = time.monotonic()
-    timeline = Timeline(rate_hz, duration_s, started_s)
-    spawn("search", lambda: search.run(stop, capture))
-    try:
-        while not timeline.finished:
-            arrived = None
-            with contextlib.suppress(queue.Empty):
-                arrived = inbox.get(timeout=max(0.0, min(_LONGEST_WAIT_S, timeline.wait_s(time.monotonic()))))
-            if isinstance(arrived, Exception):
-                raise arrived
-            # In the order of arrival, so that an output that stalls changes when estimates appear, not what they say.
-            yield from timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
-            if arrived:
-                yield from timeline.stamp(arrived)
-            if timeline.origin is None and time.monotonic() - started_s > max(duration_s, _SHORTEST_SEARCH_S):
-                raise MonitorError(search.report())
-    finally:
-        stop.set()
-        deadline_s = time.monotonic() + _HANG_UP_S
-        for thread in captures:
-            thread.join(max(0.0, deadline_s - time.monotonic()))

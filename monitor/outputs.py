@@ -1,8 +1,11 @@
-"""Estimates as JSON Lines and CSV."""
+"""Estimates on standard output and in a file, as JSON Lines and CSV."""
 
 import contextlib
 import csv
 import io
+import itertools
+import logging
+import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -10,12 +13,17 @@ from typing import BinaryIO
 import orjson
 
 from ..devices.errors import MonitorError
+from ..devices.session.recorder import Recorder
 from ..models.estimate import EMOTIONS, QUADRANTS, Estimate
+
+log = logging.getLogger(__name__)
 
 Output = Callable[[Sequence[Estimate]], None]
 """Takes the estimates of one tick or block, and has passed them on when it returns."""
 Classes = Mapping[str, Sequence[str]]
 """Those of each modality's model."""
+ClassesOf = Callable[[str], Sequence[str]]
+"""Those of the model with an id."""
 
 
 def json_lines(file: BinaryIO, classes: Classes | None = None) -> Output:
@@ -87,20 +95,71 @@ def check_target(path: Path, suffixes: Sequence[str], overwrite: bool) -> None:
 
 
 @contextlib.contextmanager
-def to_file(path: Path, overwrite: bool, classes: Classes) -> Generator[Output]:
-    """The file is opened with the first estimate after a sample, so a run that cannot start destroys nothing."""
-    waiting: list[Estimate] = []
-    output: Output | None = None
+def opened(
+    out: Path | None, overwrite: bool, classes_of: ClassesOf, lasting: bool, recorder: Recorder | None = None
+) -> Generator[Output]:
+    """Standard output, and the file `out`. A run that is `lasting` cannot be repeated, and outlives that file."""
     with contextlib.ExitStack() as stack:
+        file = stack.enter_context(to_file(out, overwrite, classes_of)) if out else None
+        if sys.stdout.isatty():
+            from .view import live_view
+
+            screen = stack.enter_context(live_view(recorder))
+        else:
+            screen = json_lines(sys.stdout.buffer)
 
         def write(estimates: Sequence[Estimate]) -> None:
-            nonlocal output
-            if output is None:
-                waiting.extend(estimates)
-                if not waiting[-1].elapsed:
-                    return
-                file = stack.enter_context(path.open("wb" if overwrite else "xb"))
-                output, estimates = FORMATS[path.suffix.lower()](file, classes), waiting
-            output(estimates)
+            nonlocal file
+            try:
+                if file:
+                    file(estimates)
+            except OSError as error:
+                if not lasting:
+                    raise
+                file = None
+                log.error("WRITING TO %s HAS STOPPED (%s). The monitor goes on.", out, error.strerror)
+            screen(estimates)
 
         yield write
+
+
+@contextlib.contextmanager
+def to_file(path: Path, overwrite: bool, classes_of: ClassesOf) -> Generator[Output]:
+    """The file is opened with the first estimate after a sample, so a run that cannot start destroys nothing.
+
+    A CSV file has no columns for the classes that a swap brings, so a further file takes over.
+    """
+    waiting: list[Estimate] = []
+    output: Output | None = None
+    columns: Classes = {}
+    suffix, files = path.suffix.lower(), list[BinaryIO]()
+
+    def write(estimates: Sequence[Estimate]) -> None:
+        nonlocal output, columns
+        if output is None:
+            waiting.extend(estimates)
+            if not waiting[-1].elapsed:
+                return
+            estimates = waiting
+        classes = {name: classes_of(reading.model) for name, reading in estimates[-1].modalities.items()}
+        if output is None or (suffix == ".csv" and any(set(classes[name]) - set(columns[name]) for name in classes)):
+            target = _unused(path) if files else path
+            files.append(target.open("wb" if overwrite and target is path else "xb"))
+            output, columns = FORMATS[suffix](files[-1], classes), classes
+            if target is not path:
+                log.warning("The new model has other classes, so the estimates go on in %s.", target)
+        output(estimates)
+
+    try:
+        yield write
+    finally:
+        for file in files:
+            # Each write is flushed, so whatever fails here has been reported.
+            with contextlib.suppress(OSError):
+                file.close()
+
+
+def _unused(path: Path) -> Path:
+    return next(
+        other for number in itertools.count(2) if not (other := path.with_stem(f"{path.stem}-{number}")).exists()
+    )

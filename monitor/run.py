@@ -5,22 +5,27 @@ import logging
 import math
 import re
 import secrets
-import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from importlib.metadata import version
 from pathlib import Path
 
 from ..devices.errors import MonitorError
-from ..devices.events import Chunk, Event, Mark, SetBaseline
-from ..devices.ticks import BLOCK_S, paced, with_ticks
-from ..models.engine import Engine
-from ..models.features import Extractor
+from ..devices.events import Chunk, Event, Mark, SetBaseline, Stream
+from ..devices.session.layout import Heard, Manifest
+from ..devices.session.recorder import Recorder
+from ..devices.ticks import BLOCK_S, Pace, with_ticks
 from ..models.modalities import SHORTEST_BASELINE_S, Modality
 from ..models.model import Model
-from ..models.opening import Settings, by_modality, open_modality
+from ..models.opening import Settings, open_modality
 from ..models.runtime import Device
 from . import outputs
+from .baselines import Baselines
+from .choice import choose, doubt_about
 from .config import Config
+from .prompts import Schedule
+from .running import Running
 
 log = logging.getLogger(__name__)
 
@@ -35,71 +40,135 @@ class Options:
     model: list[Path] | None
     device: Device | None
     baseline: str | None
+    record: Path | None = None
+    """The folder under which the session goes, if one is recorded."""
+    record_audio: bool = False
+    fresh_baseline: bool = False
 
 
-def run(
-    events: Iterable[Event], modalities: Sequence[Modality], options: Options, config: Config, prefix: str = "p"
-) -> None:
-    """`events` is not advanced until the models have loaded."""
-    rest = [_rest(options.baseline, modalities)] if options.baseline else []
+@dataclass(frozen=True)
+class Source:
+    """Where a run's events come from."""
+
+    command: str
+    events: Iterable[Event]
+    """They are not advanced until the models have loaded."""
+    modalities: Sequence[Modality]
+    now: Callable[[], float] | None = None
+    """Their clock, if they are paced. Only then can commands reach the run."""
+    device_of: Callable[[Stream], str] | None = None
+    """Given where a person is there now, to be prompted and to have their baseline kept."""
+    settings: Settings = Settings()  # noqa: RUF009
+    shelf: Callable[[str], Model] = dict[str, Model]().__getitem__
+
+
+def run(source: Source, options: Options, config: Config) -> None:
+    rest = _rest(options.baseline, source.modalities) if options.baseline else None
     if options.out:
         outputs.check_target(options.out, list(outputs.FORMATS), options.overwrite)
-    models, extractors = _open(modalities, options, config)
-    person = options.person or config.person or f"{prefix}-{secrets.token_hex(4)}"
+    if options.record_audio and not (options.record and Modality.VOICE in source.modalities):
+        raise MonitorError("--record-audio needs a run that is recorded, and that has a voice.")
+    running = _open(source, options, config)
+    with contextlib.ExitStack() as stack:
+        if options.record:
+            stack.enter_context(_recording(running, options.record, options.record_audio, config))
+        if rest:
+            running.handle(rest)
+        if source.now:
+            from .control.desk import Desk
+            from .control.server import serving
+
+            desk = Desk(running, source.command, source.now, options.device or config.device, config.rating_scale)
+            stack.enter_context(serving(desk))
+        show = stack.enter_context(
+            outputs.opened(
+                options.out,
+                options.overwrite,
+                running.classes.__getitem__,
+                source.command != "replay",
+                running.recorder,
+            )
+        )
+        for event in source.events:
+            if estimates := running.handle(event):
+                show(estimates)
+    if running.latest is None:
+        raise MonitorError("There was less than one tick of signal, so there are no estimates.")
+    if rest and rest.to_s > running.latest.elapsed:
+        log.warning(
+            "The signal ended at %g s, before the rest did, so --baseline had no effect.", running.latest.elapsed
+        )
+
+
+def _open(source: Source, options: Options, config: Config) -> Running:
+    device, named = options.device or config.device, options.person or config.person
+    person = named or f"{'simulated' if source.command == 'demo' else 'p'}-{secrets.token_hex(4)}"
     if not person.isprintable() or len(person) > 100:
         raise MonitorError("A person's id must be one line of at most 100 printable characters.")
-    engine = Engine(models, person, extractors)
-    list(engine.run(rest))
-    with contextlib.ExitStack() as stack:
-        targets: list[outputs.Output] = []
-        if options.out:
-            classes = {model.header.modality: model.header.classes for model in models}
-            targets.append(stack.enter_context(outputs.to_file(options.out, options.overwrite, classes)))
-        if sys.stdout.isatty():
-            from .view import live_view
-
-            targets.append(stack.enter_context(live_view()))
-        else:
-            targets.append(outputs.json_lines(sys.stdout.buffer))
-        elapsed_s = None
-        for event in events:
-            if estimates := list(engine.run((event,))):
-                elapsed_s = estimates[-1].elapsed
-                for target in targets:
-                    target(estimates)
-    if elapsed_s is None:
-        raise MonitorError("There was less than one tick of signal, so there are no estimates.")
-    if rest and rest[0].to_s > elapsed_s:
-        log.warning("The signal ended at %g s, before the rest did, so --baseline had no effect.", elapsed_s)
-
-
-def _open(
-    modalities: Sequence[Modality], options: Options, config: Config
-) -> tuple[list[Model], dict[Modality, Extractor]]:
-    """The command line's models come before the config's, modality by modality."""
-    device = options.device or config.device
-    named = by_modality(options.model or [], device)
-    if unused := [model for modality, model in named.items() if modality not in modalities]:
-        raise MonitorError(
-            f"{unused[0].path} is a model for {unused[0].modality}, but this run has only {', '.join(modalities)}."
-        )
-    chosen = named if len(named) == len(modalities) else by_modality(config.model or [], device) | named
-    settings = Settings(config.seated, config.voice_front_end, config.whisper_folder, config.voice_gate_db)
-    opened = [open_modality(modality, chosen.get(modality), device, settings) for modality in modalities]
-    models = [model for model, _ in opened]
-    for model in models:
+    chosen = choose(source.modalities, options.model or [], config, named, device)
+    heard: list[Heard] = []
+    settings = replace(
+        source.settings,
+        seated=config.seated,
+        front_end=config.voice_front_end,
+        whisper_folder=config.whisper_folder,
+        gate_db=config.voice_gate_db,
+        keep_heard=heard.append if options.record else None,
+    )
+    opened = [open_modality(modality, chosen.get(modality), device, settings) for modality in source.modalities]
+    running = Running(person, opened, heard, source.shelf)
+    for model, _ in opened:
         if model.device is Device.CUDA:
             log.info("Running %s on the GPU.", model.id)
-    return models, {model.modality: extractor for model, extractor in opened}
+        if doubt := doubt_about(model, person):
+            log.warning("%s", doubt)
+    if source.device_of:
+        running.schedule = Schedule(config.prompts)
+        if named:
+            reuse = not (options.fresh_baseline or options.baseline)
+            running.baselines = Baselines(person, source.modalities, source.device_of, reuse)
+    return running
+
+
+@contextlib.contextmanager
+def _recording(running: Running, parent: Path, audio: bool, config: Config) -> Generator[None]:
+    models = {model.id: model.content for model in running.models.values()}
+    manifest = Manifest(
+        version=version("wer-monitor"),
+        person=running.person,
+        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        models=list(models),
+        seated=config.seated,
+        voice_gate_db=config.voice_gate_db,
+        audio=audio,
+        conditions=config.conditions,
+    )
+    voice = running.engine.tracks.get(Modality.VOICE)
+    running.recorder = Recorder(parent, manifest, models, getattr(voice and voice.extractor, "heard_names", ()))
+    with contextlib.closing(running.recorder) as recorder:
+        if not recorder.problem:
+            log.info("Recording to %s%s.", recorder.folder, ", with sound" * audio)
+        yield
 
 
 def played(
-    recorded: Iterable[Chunk | Mark], config: Config, duration_s: float | None, speed: float | None
-) -> Iterable[Event]:
+    command: str,
+    recorded: Iterable[Chunk | Mark],
+    modalities: Sequence[Modality],
+    rate_hz: int,
+    duration_s: float | None,
+    speed: float | None,
+) -> Source:
     """Recorded events with their ticks: in large blocks at once, or tick by tick at `speed` times real time."""
     block_s = BLOCK_S if speed is None else min(BLOCK_S, speed / 20)
-    events = with_ticks(recorded, config.rate_hz, duration_s or math.inf, block_s)
-    return events if speed is None else paced(events, speed)
+    return at_speed(Source(command, with_ticks(recorded, rate_hz, duration_s or math.inf, block_s), modalities), speed)
+
+
+def at_speed(source: Source, speed: float | None) -> Source:
+    if speed is None:
+        return source
+    pace = Pace(speed)
+    return replace(source, events=pace.hold(source.events), now=pace.now)
 
 
 def _rest(text: str, modalities: Sequence[Modality]) -> SetBaseline:

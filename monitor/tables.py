@@ -1,7 +1,7 @@
 """Cards and scores on standard output."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 import orjson
@@ -19,13 +19,13 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
 
 
-def print_models(models: Mapping[str, Model]) -> None:
+def print_models(models: Sequence[tuple[str, Model]]) -> None:
     table = Table("name", "gives", "caveat", "terms", box=box.SIMPLE_HEAD, leading=1)
-    for name, model in models.items():
+    for name, model in models:
         header = model.header
-        table.add_row(
-            f"{name}\n{model.id}", ", ".join((*header.classes, *header.axes)), header.card.caveat, header.card.terms
-        )
+        gives = ", ".join((*header.classes, *header.axes))
+        cells = f"{name}\n{model.id}", gives, header.card.caveat, header.card.terms
+        table.add_row(*(Text(printable(cell)) for cell in cells))
     _console().print(table, "For a model's data, limits and scores, run: wer-monitor models NAME")
 
 

@@ -1,5 +1,6 @@
 """Messages and questions on standard error. Text from devices and files is only ever shown, never interpreted."""
 
+import contextlib
 import logging
 import os
 import re
@@ -7,9 +8,9 @@ import shlex
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
-from ..devices.link import Sender
-
+_T = TypeVar("_T")
 _TAME = re.compile(r"[\w@:./ (),-]+")
 
 screen = threading.Lock()
@@ -37,7 +38,9 @@ def say(message: str) -> None:
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        # Standard error may be a file on a disk that is full.
+        with contextlib.suppress(OSError):
+            say(record.getMessage())
 
 
 def show_messages() -> None:
@@ -50,16 +53,19 @@ def can_ask() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def ask_which(noun: str, senders: Sequence[Sender]) -> Sender | None:
+def read_line() -> str:
+    # Unbuffered, or a question still open at exit would hold standard input's lock.
+    return os.read(sys.stdin.fileno(), 1024).decode(errors="replace").strip()
+
+
+def ask_which(noun: str, choices: Sequence[_T], heading: str = "In reach") -> _T | None:
     with screen:
         for step_aside in before_question:
             step_aside()
-        say("In reach:" + "".join(f"\n  {number}. {sender}" for number, sender in enumerate(senders, 1)))
+        say(f"{heading}:" + "".join(f"\n  {number}. {choice}" for number, choice in enumerate(choices, 1)))
         while True:
             say(f"Type the number of your {noun}, or just Enter if it is not among them:")
-            # Unbuffered, or a question still open at exit would hold standard input's lock.
-            answer = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").strip()
-            if not answer:
+            if not (answer := read_line()):
                 return None
-            if answer.isdecimal() and 1 <= int(answer) <= len(senders):
-                return senders[int(answer) - 1]
+            if answer.isdecimal() and 1 <= int(answer) <= len(choices):
+                return choices[int(answer) - 1]

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..devices.clock import Clock, ClockMap
 from ..devices.events import Chunk, Mark, Stream, Tick
-from ..devices.link import Press, Samples
+from ..devices.link import Marker, Press, Samples
 
 log = logging.getLogger(__name__)
 
@@ -42,13 +42,14 @@ class Timeline:
     """What ends in `_s` and is not a duration is on the monotonic clock."""
 
     def __init__(self, rate_hz: int, duration_s: float, started_s: float) -> None:
-        self._clock = Clock()
+        self.clock = Clock()
         self._rate_hz, self._duration_s = rate_hz, duration_s
         self._connections: dict[str, _Connection] = {}
         """The latest of each sender."""
-        self._owners: dict[Stream, str] = {}
+        self.owners: dict[Stream, str] = {}
+        """The address of each stream's sender."""
         self._doubled: set[Stream] = set()
-        self._zero = self._clock.at(started_s)
+        self._zero = self.clock.at(started_s)
         self._ticked = -1
         self.origin: float | None = None
 
@@ -57,20 +58,23 @@ class Timeline:
         return self.origin is not None and (self._ticked + 1) / self._rate_hz > self._duration_s
 
     def wait_s(self, now_s: float) -> float:
-        return self._zero + (self._ticked + 1) / self._rate_hz - self._clock.at(now_s)
+        return self._zero + (self._ticked + 1) / self._rate_hz - self.clock.at(now_s)
 
     def ticks(self, now_s: float) -> Iterator[Tick]:
         """Until the first sample they count from the start, and then from that sample."""
         self._keep_up(now_s)
-        elapsed_s = self._clock.at(now_s) - self._zero
+        elapsed_s = self.clock.at(now_s) - self._zero
         due = math.floor((elapsed_s if self.origin is None else min(elapsed_s, self._duration_s)) * self._rate_hz)
         while self._ticked < due:
             counts = np.arange(self._ticked + 1, min(due, self._ticked + 256) + 1)
             self._ticked = int(counts[-1])
             yield Tick(self._zero + counts / self._rate_hz, self.origin)
 
-    def stamp(self, arrived: Samples | Press) -> Iterator[Chunk | Mark]:
-        arrival = self._clock.at(arrived.arrived_s)
+    def stamp(self, arrived: Samples | Press | Marker) -> Iterator[Chunk | Mark]:
+        if isinstance(arrived, Marker):
+            yield Mark(self.clock.at(arrived.happened_s), arrived.text, arrived.source)
+            return
+        arrival = self.clock.at(arrived.arrived_s)
         connection = self._connections.get(arrived.address)
         if isinstance(arrived, Press):
             yield Mark(connection.map.moment(arrived.stamp, arrival) if connection else arrival, arrived.text)
@@ -85,7 +89,7 @@ class Timeline:
             # More than a burst is the start of a recording that is being played. Its time has yet to come.
             span_s = len(stamps) / stream.rate_hz if stream.rate_hz else float(stamps[-1] - stamps[0])
             arrival += span_s if span_s > _burst_s(stream) else 0.0
-        times = connection.map.map(stream, stamps, arrival, self._clock.ahead_s)
+        times = connection.map.map(stream, stamps, arrival, self.clock.ahead_s)
         if self.origin is None:
             last_tick = self._zero + self._ticked / self._rate_hz
             self.origin = self._zero = float(times[0])
@@ -96,7 +100,7 @@ class Timeline:
     def _is_owner(self, arrived: Samples) -> bool:
         """Downstream, like streams of two devices could not be told apart."""
         stream = arrived.stream
-        owner = self._owners.setdefault(stream, arrived.address)
+        owner = self.owners.setdefault(stream, arrived.address)
         if owner != arrived.address and stream not in self._doubled:
             self._doubled.add(stream)
             log.warning("Two devices of one make (%s) give %s. Only %s is used.", stream.device, stream.kind, owner)
@@ -105,7 +109,7 @@ class Timeline:
     def _hear(self, connection: _Connection, stream: Stream, arrived_s: float, end: float) -> None:
         heard = connection.heard.setdefault(stream, _Heard(arrived_s, end, arrived_s))
         heard.arrived_s, heard.end = arrived_s, end
-        behind_s = self._clock.at(arrived_s) - end
+        behind_s = self.clock.at(arrived_s) - end
         if behind_s < _burst_s(stream) + _AHEAD_S:
             heard.on_time_s = arrived_s
         elif arrived_s - heard.on_time_s > _BEHIND_FOR_S:
@@ -124,7 +128,7 @@ class Timeline:
             streams = [heard for connection in connections for heard in connection.heard.values()]
             latest_s = max(heard.arrived_s for heard in streams)
             end = min(heard.end for heard in streams if latest_s - heard.arrived_s < _ALIVE_S)
-            self._clock.ahead_s += max(0.0, end - self._clock.at(now_s) - _AHEAD_S)
+            self.clock.ahead_s += max(0.0, end - self.clock.at(now_s) - _AHEAD_S)
 
 
 def _burst_s(stream: Stream) -> float:

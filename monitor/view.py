@@ -11,6 +11,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from ..devices.session.recorder import Recorder
 from ..models.estimate import Estimate, Reading
 from .outputs import Output
 from .terminal import before_question, printable, screen
@@ -34,12 +35,15 @@ _MEASURES = {
 
 
 @contextlib.contextmanager
-def live_view() -> Generator[Output]:
+def live_view(recorder: Recorder | None = None) -> Generator[Output]:
     """It appears with the first sample, and leaves the screen to the search whenever that has a question."""
     trail: deque[float | None] = deque(maxlen=_TRAIL)
     latest: Estimate | None = None
     drawn_s = 0.0
     live: Live | None = None
+
+    def picture() -> RenderableType:
+        return render(latest, trail, _state(recorder)) if latest else ""
 
     def close(erase: bool = True) -> None:
         nonlocal live
@@ -57,7 +61,7 @@ def live_view() -> Generator[Output]:
         if time.monotonic() - drawn_s > _REDRAW_S and screen.acquire(blocking=False):
             try:
                 drawn_s = time.monotonic()
-                live = live or Live(auto_refresh=False, get_renderable=lambda: render(latest, trail) if latest else "")
+                live = live or Live(auto_refresh=False, get_renderable=picture)
                 live.start()
                 live.refresh()
             finally:
@@ -71,7 +75,13 @@ def live_view() -> Generator[Output]:
         close(erase=False)
 
 
-def render(estimate: Estimate, trail: Sequence[float | None]) -> RenderableType:
+def _state(recorder: Recorder | None) -> Text:
+    if recorder and recorder.problem:
+        return Text(f"RECORDING HAS STOPPED: {recorder.problem}", "bold white on red")
+    return Text("recording; Ctrl-C stops" if recorder else "Ctrl-C stops")
+
+
+def render(estimate: Estimate, trail: Sequence[float | None], state: Text | None = None) -> RenderableType:
     top = _grid()
     top.add_row("arousal", _signed_bar(estimate.arousal), _number(estimate.arousal, "+.2f"))
     top.add_row("valence", _signed_bar(estimate.valence), _number(estimate.valence, "+.2f"))
@@ -85,7 +95,7 @@ def render(estimate: Estimate, trail: Sequence[float | None]) -> RenderableType:
     minutes, seconds = divmod(int(estimate.elapsed), 60)
     title = Text(f"{printable(estimate.person)}  {minutes}:{seconds:02}", "bold")
     readings = [_reading(name, reading) for name, reading in estimate.modalities.items()]
-    return Panel(Group(top, lines, "", *readings), title=title, subtitle="Ctrl-C stops", width=78)
+    return Panel(Group(top, lines, "", *readings), title=title, subtitle=state, width=78)
 
 
 def _reading(modality: str, reading: Reading) -> RenderableType:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..devices.events import Chunk, Floats, SetBaseline
+from ..devices.events import Chunk, Floats, SetBaseline, UseBaseline
 from ..models.card import Header
 from ..models.estimate import Reading
 from ..models.features import Extractor, Features
@@ -22,6 +22,12 @@ class Keeping:
 
     def expect_rest(self, rest: SetBaseline) -> None:
         self._extractor.expect_rest(rest)
+
+    def rested(self) -> UseBaseline | None:
+        return self._extractor.rested()
+
+    def restore(self, stored: UseBaseline) -> None:
+        self._extractor.restore(stored)
 
     def at(self, origin: float, seconds: range) -> Features:
         self._kept.append(self._extractor.at(origin, seconds))

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Ints, Kind, Mark, Stream
+from ..markers import holds_markers, marker_text
 from .channels import Size
 from .grid import Stamped, beat_times, evened
 from .recorded import EARLIEST_UNIX, Clock, Hints, Recorded, in_order, merged
@@ -111,7 +112,7 @@ def load(path: Path, head: bytes, hints: Hints) -> Recorded:
         signals += [(source, layout) for layout in found]
         if found or ignored:
             continue
-        if "marker" in about.type.lower() or (source.track.dtype is None and not about.rate_hz):
+        if holds_markers(about.type, about.rate_hz, source.track.dtype is None):
             markers.append(source)
         elif source.track.dtype is not None and (axis := axis_of(about, hints.streams)) is not None:
             axes[axis] = source
@@ -225,7 +226,7 @@ def _acceleration(axes: list[_Source]) -> Iterator[Chunk]:
 
 def _marks(source: _Source) -> list[Chunk | Mark]:
     return in_order(
-        Mark(stamp, " ".join(cell if isinstance(cell, str) else f"{cell:.15g}" for cell in cells))
+        Mark(stamp, marker_text(source.description.type, cells))
         for stamps, values, _ in source.batches()
         for stamp, cells in zip(stamps.tolist(), values, strict=True)
     )

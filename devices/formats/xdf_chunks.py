@@ -16,8 +16,8 @@ from ..events import Floats, Ints
 log = logging.getLogger(__name__)
 
 MAGIC = b"XDF:"
-_FILE_HEADER, _STREAM_HEADER, _SAMPLES, _CLOCK_OFFSET = 1, 2, 3, 4
-_DTYPES = {"float32": "<f4", "double64": "<f8", "int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8"}
+FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, STREAM_FOOTER = 1, 2, 3, 4, 6
+DTYPES = {"float32": "<f4", "double64": "<f8", "int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8"}
 _BATCH_BYTES = 2**20
 _MAX_CHANNELS = 2**14
 
@@ -54,13 +54,13 @@ def index(path: Path) -> tuple[Element, list[Track]]:
                 if length < 2 or end > size:
                     raise ValueError("a chunk goes past its end")
                 tag, number = int.from_bytes(lead[width : width + 2], "little"), lead[width + 2 : width + 6]
-                if tag == _FILE_HEADER:
+                if tag == FILE_HEADER:
                     header = _xml(file, body, end)
-                elif tag == _STREAM_HEADER:
+                elif tag == STREAM_HEADER:
                     tracks[number] = _track(_xml(file, body + 4, end))
-                elif tag == _SAMPLES and end > body + 4:
+                elif tag == SAMPLES and end > body + 4:
                     tracks[number].chunks.append((body + 4, end - body - 4))
-                elif tag == _CLOCK_OFFSET:
+                elif tag == CLOCK_OFFSET:
                     file.seek(body + 4)
                     tracks[number].offsets.append((at, *struct.unpack("<dd", file.read(16))))
                 at = end
@@ -108,7 +108,7 @@ def _track(info: Element) -> Track:
     form = (info.findtext("channel_format") or "").strip()
     if not (0 <= rate_hz < 1e9 and 0 <= channels <= _MAX_CHANNELS):
         raise ValueError("no stream")
-    return Track(info, rate_hz, channels, None if form == "string" else np.dtype(_DTYPES[form]))
+    return Track(info, rate_hz, channels, None if form == "string" else np.dtype(DTYPES[form]))
 
 
 def _numbers(chunks: list[tuple[int, bytes]], track: Track) -> Batch:

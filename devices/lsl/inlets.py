@@ -23,7 +23,7 @@ _BUFFER_S, _BUFFER_SAMPLES = 3600, 250_000
 """liblsl sets memory aside for the whole of its buffer."""
 
 
-def _pylsl() -> Any:
+def library() -> Any:
     try:
         import pylsl
     except (RuntimeError, OSError) as error:
@@ -46,12 +46,12 @@ class Directory:
     """Keeps track, in the background, of the numeric streams that are published."""
 
     def __init__(self) -> None:
-        self._resolver = _pylsl().ContinuousResolver(forget_after=FORGOTTEN_S - 1)
+        self._resolver = library().ContinuousResolver(forget_after=FORGOTTEN_S - 1)
 
     def streams(self) -> list[Published]:
         found: list[Published] = []
         for info in self._resolver.results():
-            if info.channel_format() != _pylsl().cf_string:
+            if info.channel_format() != library().cf_string:
                 try:
                     found.append(Published(_description(info), info.hostname(), info.uid(), info))
                 except UnicodeDecodeError:
@@ -67,7 +67,7 @@ def look(duration_s: float) -> list[Published]:
 
 def describe(stream: Published) -> Published:
     """With its labels and units. This asks for no samples."""
-    return replace(stream, description=_ask(_pylsl().StreamInlet(stream.info, max_buflen=1, recover=False), stream))
+    return replace(stream, description=_ask(library().StreamInlet(stream.info, max_buflen=1, recover=False), stream))
 
 
 class Inlet:
@@ -77,7 +77,7 @@ class Inlet:
         rate_hz, channels = stream.description.rate_hz or 100, stream.description.channels
         buffer_s = max(_MAX_PULL_S, min(_BUFFER_S, int(_BUFFER_SAMPLES / rate_hz)))
         # liblsl's recovery goes by source_id alone, and every copy of a bridge has the same one.
-        self._inlet = _pylsl().StreamInlet(stream.info, max_buflen=buffer_s, recover=False)
+        self._inlet = library().StreamInlet(stream.info, max_buflen=buffer_s, recover=False)
         # Without this the first pull fetches the description, and hangs for ever if the sender has died.
         self.description = _ask(self._inlet, stream)
         rows = max(1, min(int(_MAX_PULL_S * rate_hz), _MAX_PULL_VALUES // max(1, channels)))

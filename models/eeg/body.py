@@ -24,6 +24,8 @@ _HISTORY_S = (EPOCHS - 1) * EPOCH_S
 class Body:
     """An epoch's features are the means over the windows that end with it."""
 
+    channels = tuple(BODY)
+
     def __init__(self, seated: bool) -> None:
         self._fastest = math.inf if seated else math.log(EXERTION_BPM)
         self.reference = Reference()

@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 
-from ...devices.events import Chunk, Floats, Kind, SetBaseline
-from ..features import Features, Signal, Status
+from ...devices.events import Chunk, Floats, Kind, SetBaseline, UseBaseline
+from ..features import Features, Signal, Status, columns_of
 from . import nodes, quality
 from .body import Body
+from .reference import Reference
 from .scalp import Scalp
 
 log = logging.getLogger(__name__)
@@ -42,8 +43,28 @@ class Extractor:
 
     def expect_rest(self, rest: SetBaseline) -> None:
         self._rest = rest
-        for part in filter(None, (self._scalp, self._body)):
-            part.reference.expect_rest(rest)
+        for part, _ in self._parts():
+            part.expect_rest(rest)
+
+    def rested(self) -> UseBaseline | None:
+        found = {
+            name: value
+            for part, names in self._parts()
+            if part.rested is not None
+            for name, value in zip(names, part.rested.ravel().tolist(), strict=False)
+        }
+        return None if self._scalp.reference.rested is None else UseBaseline("eeg", [*found], [[*found.values()]])
+
+    def restore(self, stored: UseBaseline) -> None:
+        for part, names in self._parts():
+            part.restore(columns_of(stored, names).reshape(-1, nodes.QUANTITIES))
+
+    def _parts(self) -> list[tuple[Reference, list[str]]]:
+        """Each reference, and a name for each of its values."""
+        return [
+            (part.reference, [f"{channel}.{at}" for channel in part.channels for at in range(nodes.QUANTITIES)])
+            for part in filter(None, (self._scalp, self._body))
+        ]
 
     def at(self, origin: float, seconds: range) -> Features:
         """Seconds that are left out are worked through all the same, so that the reference does not depend on them."""
@@ -73,8 +94,11 @@ class Extractor:
                 present = [node for node, flag in zip(nodes.BODY, flags[_SITES:], strict=True) if flag == flag]
                 rested, has_reference = 1.0 in flags[:_SITES], any(map(math.isfinite, changes))
                 signal.measures["heart_rate_bpm"] = round(math.exp(log_rate), 1) if "heart" in present else None
-                signal.measures["baseline"] = "recorded" if rested else "running" if has_reference else "none"
+                # Nothing shows that another day's rest is worth as much, so it earns no more skill than none.
+                fresh = rested and seconds[at] > self._scalp.reference.restored_until_s
+                baseline = "recorded" if fresh else "stored" if rested else "running" if has_reference else "none"
+                signal.measures["baseline"] = baseline
                 # No skill is measured for the first half minute, in which there is nothing to compare with.
-                sensors = signal.sensors.union(present, [quality.RECORDED] * rested)
+                sensors = signal.sensors.union(present, [quality.RECORDED] * fresh)
                 signals[at] = signal._replace(sensors=sensors if has_reference else frozenset[str]())
         return signals

@@ -43,6 +43,10 @@ class Reference:
         self._rest: SetBaseline | None = None
         self.missed: SetBaseline | None = None
         """A rest that has ended without a good signal."""
+        self.rested: Floats | None = None
+        """What the latest rest gave, for the channels that there were: (channels, QUANTITIES)."""
+        self.restored_until_s = 0.0
+        """Up to this second, the recorded values are those of an earlier run."""
 
     def add_channel(self, calmness: Floats) -> None:
         """`calmness` weighs the channel's features into a score, in which 1 is how far a block may fall short."""
@@ -56,7 +60,11 @@ class Reference:
         self._choose()
 
     def expect_rest(self, rest: SetBaseline) -> None:
-        self._rest, self._resting = rest, _Mean(len(self._admitted))
+        self._rest, self._resting, self.rested = rest, _Mean(len(self._admitted)), None
+
+    def restore(self, recorded: Floats) -> None:
+        self._recorded, self.restored_until_s = recorded, math.inf
+        self._choose()
 
     def follow(self, first_s: int, values: Floats) -> Floats:
         """Takes `values` (seconds, channels, QUANTITIES) from `first_s` on, NaN where they are bad.
@@ -102,7 +110,8 @@ class Reference:
         if np.isnan(recorded).all():
             self.missed = rest
         else:
-            self._recorded = recorded
+            self._recorded = self.rested = recorded
+            self.restored_until_s = min(self.restored_until_s, math.ceil(rest.to_s))
         self._rest = None
         self._choose()
 

@@ -41,6 +41,11 @@ class Scalp:
         self._unmeasured: list[tuple[float, float, Signal]] = []
         """Stretches in which samples arrive but give no segment, and why."""
 
+    @property
+    def channels(self) -> list[str]:
+        """Those of the reference."""
+        return [f"{device} {electrode}" for device, electrode in self._columns]
+
     def push(self, chunk: Chunk) -> None:
         source = self._streams.get(chunk.stream) or self._meet(chunk.stream)
         if isinstance(source, Signal):

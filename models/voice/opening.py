@@ -1,13 +1,15 @@
 """Pairs a voice model with its front end, and falls back on the one that needs no download."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...devices.errors import MonitorError
+from ...devices.session.reader import Session
 from ..model import BUNDLED, Model
 from ..runtime import Device
 from .attributes import Attributes
-from .extractor import Extractor
+from .stored import Stored
 from .whisper import Whisper
 from .whisper_weights import Unavailable
 from .windows import FrontEnd, Windows
@@ -26,9 +28,26 @@ def front_end_of(model: Model) -> str:
     return Whisper.name if model.header.features[0].startswith(Whisper.name) else Attributes.name
 
 
-def open_voice(
+def has_features(names: Sequence[str], model: Model) -> bool:
+    """Whether a front end with these features can feed the model."""
+    return all(name.startswith("speaker.") for name in set(model.header.features) - set(names))
+
+
+def source_for(session: Session, model: Model) -> Stored | None:
+    """The session's stored windows. None where they lack the model's features, and its sound has to be heard again."""
+    if has_features(session.voice_names, model):
+        return Stored(session.voice_names)
+    if session.manifest.audio:
+        return None
+    raise MonitorError(
+        f"{model.path} has the front end {front_end_of(model)}, and {session.folder} only another one's features. "
+        "A session serves both only if it is recorded with --record-audio."
+    )
+
+
+def open_windows(
     model: Model | None, front_end: str | None, whisper_folder: Path | None, gate_db: float | None, device: Device
-) -> tuple[Model, Extractor]:
+) -> tuple[Model, Windows]:
     """Only the default falls back: a model, front end or folder that the user chose is what runs, or nothing does."""
     if model and front_end not in (None, front_end_of(model)):
         raise MonitorError(
@@ -43,4 +62,4 @@ def open_voice(
         log.warning("%s Meanwhile the weaker `attributes` model is used.", error)
         opened = Attributes()
     model = model or Model(BUNDLED[f"voice-{opened.name}"], device)
-    return model, Extractor(model, Windows(opened, gate_db))
+    return model, Windows(opened, gate_db)

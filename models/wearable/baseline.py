@@ -80,9 +80,20 @@ class Baseline:
         self._rest: SetBaseline | None = None
         self._resting: list[Floats] = []
         self._recorded = np.full(len(RELATIVE), np.nan)
+        self.rested: Floats | None = None
+        """What the latest rest gave: (RELATIVE,)."""
 
     def expect_rest(self, rest: SetBaseline) -> None:
-        self._rest, self._resting = rest, []
+        self._rest, self._resting, self.rested = rest, [], None
+
+    def restore(self, recorded: Floats) -> None:
+        """An earlier run's rest (RELATIVE,) replaces the population's values, where the running median starts.
+
+        As a fixed reference, another day's rest hid much of the stress. PERSONAL features do not carry over at all.
+        """
+        start = np.where(np.isnan(recorded), self._rule.population, recorded)
+        self._slots[len(PERSONAL) :, :_POPULATION_SLOTS] = start[len(PERSONAL) :, None]
+        self._choose()
 
     def apply(self, features: Features) -> Features:
         """From `windows.NAMES` to NAMES. Calls must move forward in time."""
@@ -106,8 +117,11 @@ class Baseline:
             self._admitted += 1
             changed = True
         if changed:
-            running = _medians(self._slots[:, : _POPULATION_SLOTS + self._admitted])
-            self._reference = np.where(np.isnan(self._recorded), running, self._recorded)
+            self._choose()
+
+    def _choose(self) -> None:
+        running = _medians(self._slots[:, : _POPULATION_SLOTS + self._admitted])
+        self._reference = np.where(np.isnan(self._recorded), running, self._recorded)
 
     def _record(self, rest: SetBaseline, elapsed_s: float, values: Floats, good: bool) -> bool:
         """Collect the windows of a rest; true once it is over. A short rest admits windows that reach before it."""
@@ -116,7 +130,7 @@ class Baseline:
         if elapsed_s < rest.to_s:
             return False
         if self._resting:
-            self._recorded = _medians(np.array(self._resting).T)
+            self._recorded = self.rested = _medians(np.array(self._resting).T)
         else:
             self._on_empty_rest(rest)
         self._rest = None

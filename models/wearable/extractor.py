@@ -4,8 +4,8 @@ import logging
 
 import numpy as np
 
-from ...devices.events import Chunk, SetBaseline
-from ..features import Features, Status
+from ...devices.events import Chunk, SetBaseline, UseBaseline
+from ..features import Features, Status, columns_of
 from . import baseline, quality, windows
 from .sums import MAX_SPAN_S, Sums
 
@@ -72,6 +72,13 @@ class Extractor:
 
     def expect_rest(self, rest: SetBaseline) -> None:
         self._baseline.expect_rest(rest)
+
+    def rested(self) -> UseBaseline | None:
+        values = self._baseline.rested
+        return None if values is None else UseBaseline("wearable", baseline.RELATIVE, [values.tolist()])
+
+    def restore(self, stored: UseBaseline) -> None:
+        self._baseline.restore(columns_of(stored, baseline.RELATIVE)[0])
 
     def at(self, origin: float, seconds: range) -> Features:
         features = self._baseline.apply(self._describer.at(origin, seconds))

@@ -1,4 +1,6 @@
 import time
+from dataclasses import replace
+from pathlib import Path
 
 from . import options
 
@@ -13,22 +15,37 @@ def demo(
     model: options.ModelFile = None,
     device: options.OnDevice = None,
     baseline: options.Baseline = None,
+    fresh_baseline: options.FreshBaseline = False,
+    record: options.Record = None,
+    record_audio: options.RecordAudio = False,
     config: options.ConfigFile = None,
 ) -> None:
     """Run the monitor on a simulated wristband, headset and voice: calm, stress, recovery."""
     from ...devices.simulator.person import simulate
     from ...devices.simulator.script import SCRIPT, SCRIPT_S
     from ...models.modalities import Modality
-    from ...models.model import BUNDLED, Model
+    from ...models.model import Model
     from ...models.runtime import Device
     from ..config import load
     from ..run import Options, played, run
     from ..terminal import say
 
+    def is_voice(file: Path) -> bool:
+        return Model(file, Device.CPU).modality is Modality.VOICE
+
     # The config describes a real person and room, and its voice model may need a download.
-    settings = load(config).model_copy(update=dict.fromkeys(("person", "voice_front_end", "voice_gate_db")))
-    kept = [file for file in settings.model if Model(file, Device.CPU).modality is not Modality.VOICE]
-    settings = settings.model_copy(update={"model": [*kept, BUNDLED["voice-attributes"]]})
+    settings = load(config)
+    changes = {
+        "person": None,
+        "voice_gate_db": None,
+        "voice_front_end": None if any(map(is_voice, model or ())) else "attributes",
+        "model": [file for file in settings.model if not is_voice(file)],
+    }
     say(f"Simulated signals, not a person: {', '.join(f'{phase} from {from_s} s' for phase, from_s in SCRIPT)}.")
-    events = played(simulate(float(round(time.time())), seed), settings, duration or SCRIPT_S, speed)
-    run(events, list(Modality), Options(out, overwrite, person, model, device, baseline), settings, prefix="simulated")
+    events = simulate(float(round(time.time())), seed)
+    source = played("demo", events, list(Modality), settings.rate_hz, duration or SCRIPT_S, speed)
+    run(
+        replace(source, device_of=lambda stream: stream.device),
+        Options(out, overwrite, person, model, device, baseline, record, record_audio, fresh_baseline),
+        settings.model_copy(update=changes),
+    )

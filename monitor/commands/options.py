@@ -59,9 +59,28 @@ Baseline = Annotated[
 ConfigFile = Annotated[
     Path | None, typer.Option(metavar="FILE", description="A config file. By default, ./config.yaml.")
 ]
+Record = Annotated[Path | None, typer.Option(metavar="DIR", description="Record a session in a new folder under DIR.")]
+RecordAudio = Annotated[
+    bool, typer.Option("--record-audio", description="Store the sound in the session, beside its features.")
+]
+FreshBaseline = Annotated[
+    bool, typer.Option("--fresh-baseline", description="Do not reuse the baseline that is kept for this person.")
+]
+Whose = Annotated[str | None, typer.Option(metavar="ID", description="Whose monitor, if several are running.")]
+Pid = Annotated[int | None, typer.Option(metavar="N", description="The monitor's process, if several are running.")]
+Labels = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", description="For sessions: a table of conditions or spans, or a FaceReader log."),
+]
+Scale = Annotated[
+    str | None,
+    typer.Option(metavar="LOW:HIGH", description="The ends of the rating scale. By default the config's, or 1:9."),
+]
 AsJson = Annotated[bool, typer.Option("--json", description="Print JSON in place of a table.")]
 OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, description="The kind of model.")]
-Data = Annotated[list[Path], typer.Argument(description="Folders of public datasets, as they are published.")]
+Data = Annotated[
+    list[Path], typer.Argument(description="Sessions, folders of sessions, and folders of public datasets.")
+]
 Folds = Annotated[int, typer.Option(ge=2, description="Into how many groups people are split for scoring.")]
 Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, description="The same seed gives the same result.")]
 WithFrontEnd = Annotated[

@@ -1,9 +1,11 @@
 import contextlib
 import math
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...devices.errors import MonitorError
 from . import options
 
 
@@ -29,24 +31,34 @@ def start(
     model: options.ModelFile = None,
     device: options.OnDevice = None,
     baseline: options.Baseline = None,
+    fresh_baseline: options.FreshBaseline = False,
+    record: Annotated[
+        Path | None, typer.Option(metavar="DIR", description="Where the session goes. By default, ./sessions.")
+    ] = None,
+    no_record: Annotated[bool, typer.Option("--no-record", description="Store no session.")] = False,
+    record_audio: options.RecordAudio = False,
     config: options.ConfigFile = None,
 ) -> None:
-    """Give live estimates from a person's devices."""
+    """Give live estimates from a person's devices, and record the session."""
     from .. import terminal
     from ..config import load, modalities_for
-    from ..live import live_events
-    from ..run import Options, run
+    from ..live import Live
+    from ..run import Options, Source, run
     from ..search import Search
     from ..survey import survey
 
+    if record and no_record:
+        raise MonitorError("--record and --no-record contradict each other. Keep one.")
     settings = load(config)
     profiles = settings.chosen(profile or [])
     ask = terminal.ask_which if terminal.can_ask() else None
     search = Search(profiles, source or settings.source, lambda routes: survey(routes, settings), ask)
-    with contextlib.closing(live_events(search, settings.rate_hz, duration or math.inf)) as events:
+    markers = None if [name.lower() for name in settings.markers] == ["none"] else settings.markers
+    live = Live(search, settings.rate_hz, duration or math.inf, markers)
+    parent = None if no_record else record or Path("sessions")
+    with contextlib.closing(live.events()) as events:
         run(
-            events,
-            modalities_for(profiles.values()),
-            Options(out, overwrite, person, model, device, baseline),
+            Source("start", events, modalities_for(profiles.values()), live.now, live.device_of),
+            Options(out, overwrite, person, model, device, baseline, parent, record_audio, fresh_baseline),
             settings,
         )

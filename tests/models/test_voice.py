@@ -13,9 +13,9 @@ from wer_monitor.models.card import Voices
 from wer_monitor.models.engine import Engine
 from wer_monitor.models.estimate import EMOTIONS
 from wer_monitor.models.model import BUNDLED, Model
+from wer_monitor.models.opening import Settings, open_modality
 from wer_monitor.models.runtime import Device
 from wer_monitor.models.voice.detector import Detector
-from wer_monitor.models.voice.opening import open_voice
 from wer_monitor.models.voice.speaker import Speaker
 
 TIMES = np.arange(8 * 16_000) / 16_000
@@ -98,7 +98,9 @@ def test_neither_gain_nor_blocks_nor_the_future_matter(model, talk, gain, block_
 
 
 def test_the_gate_keeps_out_quiet_speech(model, talk):
-    engine = Engine([model], "p", {model.modality: open_voice(model, None, None, -35, Device.CPU)[1]})
+    engine = Engine(
+        [model], "p", {model.modality: open_modality(model.modality, model, Device.CPU, Settings(gate_db=-35))[1]}
+    )
     sound = as_sound(np.concatenate((talk[:80_000] / 30, talk)))
     found = [estimate.modalities["voice"] for estimate in engine.run(with_ticks(sound))]
     assert {reading.status for reading in found[:5]} == {"no_speech"}

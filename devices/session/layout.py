@@ -1,0 +1,91 @@
+"""What a session of format 1 holds, and where. A change here needs a new format, and a reader for the old one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from ..errors import MonitorError
+from ..events import Rating, SetBaseline, Swap, UseBaseline
+from .conditions import Condition
+
+FORMAT = 1
+MANIFEST, LOG, MODELS, LABELS = "session.json", "session.xdf", "models", "labels"
+OWN = "wer_monitor"
+"""The element that marks the XDF file as a session's, and that says in JSON what each stream is."""
+
+
+class Role(StrEnum):
+    SIGNAL = "signal"
+    MARKERS = "markers"
+    EVENTS = "events"
+    ESTIMATES = "estimates"
+    """Each of its chunks is a tick."""
+    VOICE_FEATURES = "voice features"
+    VOICE_STATES = "voice states"
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    format: int = FORMAT
+    version: str
+    """Of the program that recorded it."""
+    person: str
+    started: str
+    models: list[str]
+    """The ids of those that it started with, one for each modality."""
+    seated: bool = False
+    voice_gate_db: float | None = None
+    audio: bool = False
+    """Whether sound is stored, beside its features."""
+    conditions: list[Condition] = []
+    """As they stood in the config."""
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """What a front end made of the window of sound that ends at `second`. It stands in for that sound."""
+
+    time: float
+    second: int
+    state: Mapping[str, Any]
+    values: NDArray[np.floating] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The time of the first sample, which the ticks after this count from."""
+
+    time: float
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """A microphone whose samples are not stored has begun to deliver."""
+
+    time: float
+    device: str
+
+
+EVENTS: dict[str, type[Any]] = {
+    "origin": Origin,
+    "sound": Sound,
+    "rating": Rating,
+    "rest": SetBaseline,
+    "baseline": UseBaseline,
+    "swap": Swap,
+}
+"""In the stream of events, each is a JSON object with one of these keys."""
+
+
+def model_file(folder: Path, model: str) -> Path:
+    if not re.fullmatch(r"[a-z]+-[0-9a-f]+", model):
+        raise MonitorError(f"{folder} names the model {model!r}, which is no id. Copy the session again.")
+    return folder / MODELS / f"{model}.onnx"

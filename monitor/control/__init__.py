@@ -1,0 +1,1 @@
+"""How commands reach a running monitor: JSON over HTTP on a loopback port, with a token."""

@@ -1,0 +1,98 @@
+"""The engine of a run, with its recording. Whichever thread an event comes from, both get it in the same order."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..devices.events import Chunk, Event, Mark, Stream, Swap, Tick
+from ..devices.session.encoder import Given
+from ..devices.session.layout import Heard
+from ..devices.session.recorder import Recorder
+from ..models.engine import Engine
+from ..models.estimate import Estimate
+from ..models.features import Extractor
+from ..models.modalities import Modality
+from ..models.model import Model
+from .baselines import Baselines
+from .prompts import Schedule
+
+log = logging.getLogger(__name__)
+
+PROMPT = "prompt: "
+_TICK_WAIT_S = 1.2
+
+
+class Asked(NamedTuple):
+    time: float
+    text: str
+
+
+class Running:
+    def __init__(
+        self,
+        person: str,
+        opened: Sequence[tuple[Model, Extractor]],
+        heard: list[Heard],
+        shelf: Callable[[str], Model],
+    ) -> None:
+        """The voice's extractor appends its windows to `heard`. `shelf` has the models of a session's own swaps."""
+        self.person, self._heard, self._shelf = person, heard, shelf
+        models, extractors = [model for model, _ in opened], {model.modality: one for model, one in opened}
+        self.engine = Engine(models, person, extractors, self._take_down)
+        self.classes = {model.id: model.header.classes for model in models}
+        """Of each model that has run."""
+        self.recorder: Recorder | None = None
+        self.baselines: Baselines | None = None
+        self.schedule = Schedule(())
+        self.asked: Asked | None = None
+        """The latest prompt, until it is answered."""
+        self.latest: Estimate | None = None
+        self.origin: float | None = None
+        self.turn = threading.Condition()
+        """Held around each event, and notified after each tick."""
+        self._ready: Model | None = None
+        self._streams: set[Stream] = set()
+
+    @property
+    def models(self) -> Mapping[Modality, Model]:
+        return {modality: track.model for modality, track in self.engine.tracks.items()}
+
+    def handle(self, event: Event) -> list[Estimate]:
+        with self.turn:
+            estimates = list(self.engine.run((event,)))
+            if self.recorder:
+                for heard in self._heard:
+                    self.recorder.add(heard)
+                self._heard.clear()
+                self.recorder.add(Given(event, estimates) if isinstance(event, Tick) else event)
+            if isinstance(event, Tick):
+                self.latest, self.origin = estimates[-1], event.origin
+                self._prompt(self.latest)
+                self.turn.notify_all()
+            elif self.baselines and isinstance(event, Chunk) and event.stream not in self._streams:
+                self._streams.add(event.stream)
+                for stored in self.baselines.meet(event.stream):
+                    self.handle(stored)
+            return estimates
+
+    def swap(self, model: Model) -> Model:
+        """Just after a tick, where there is most time until the next. Returns the model that it has replaced."""
+        with self.turn:
+            self.turn.wait(_TICK_WAIT_S)
+            old, self._ready = self.models[model.modality], model
+            self.handle(Swap(model.id))
+            return old
+
+    def _take_down(self, model_id: str) -> Model:
+        model, self._ready = self._ready or self._shelf(model_id), None
+        self.classes[model.id] = model.header.classes
+        if self.recorder:
+            self.recorder.keep_model(model.id, model.content)
+        return model
+
+    def _prompt(self, estimate: Estimate) -> None:
+        if text := self.schedule.due(estimate.elapsed):
+            self.asked = Asked(estimate.time, text)
+            self.handle(Mark(estimate.time, PROMPT + text))
+            log.warning("%s Answer with: wer-monitor rate", text)
