@@ -21,7 +21,7 @@ class Source(_Record):
 
 
 class Score(_Record):
-    """One figure on people whom the model never saw."""
+    """One figure on people whom the model never saw, or on the later blocks of the person to whom it was adapted."""
 
     dataset: str
     condition: str
@@ -56,6 +56,8 @@ class Personal(_Record):
     """The Unix time at which the last block that it learned from ended."""
     general: str
     """The id of the model that it was adapted from."""
+    fingerprints: list[str]
+    """Of the person and their sessions."""
 
 
 class Card(_Record):

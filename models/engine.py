@@ -11,6 +11,10 @@ from .model import Model
 from .opening import extractor_for
 from .track import Track, Window
 
+Shelf = Callable[[str], Model]
+"""Gives the model that a swap names."""
+NO_SHELF: Shelf = dict[str, Model]().__getitem__
+
 
 class Engine:
     """Follows one person. It has no threads, sockets or wall clock: the same events give the same estimates."""
@@ -20,12 +24,9 @@ class Engine:
         models: Sequence[Model],
         person: str,
         extractors: Mapping[Modality, Extractor] | None = None,
-        shelf: Callable[[str], Model] = dict[str, Model]().__getitem__,
+        shelf: Shelf = NO_SHELF,
     ) -> None:
-        """One model for each modality. A modality that is not in `extractors` gets the default one for its model.
-
-        `shelf` gives the model that a swap names.
-        """
+        """One model for each modality. A modality that is not in `extractors` gets the default one for its model."""
         self._person, self._shelf = person, shelf
         self.tracks = {
             model.modality: Track(model, (extractors or {}).get(model.modality) or extractor_for(model))

@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import GCNConv
 
-NEAREST, FARTHEST = 2, 1
+from .wearable import edges as subgraph_edges
+from .wearable.edges import FARTHEST, NEAREST
+
 LAYERS, HIDDEN = 3, 96
 
 
@@ -31,19 +33,7 @@ def similarity(queries: Tensor, references: Tensor) -> Tensor:
 
 
 def signed_adjacency(features: Tensor, labels: Tensor) -> Tensor:
-    """Section II-A of the paper, as a symmetric matrix of -1, 0 and 1. `labels` is -1 for an unlabelled node.
-
-    A labelled node links to its nearest of the same label and its farthest labelled one, an unlabelled node to any.
-    """
-    alike = similarity(features, features)
-    free = (labels < 0)[:, None]
-    others = ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
-    adjacency = torch.zeros_like(alike, dtype=features.dtype)
-    for sign, count, allowed in ((-1, FARTHEST, labels[None] >= 0), (1, NEAREST, labels[None] == labels[:, None])):
-        best, partners = (sign * alike).masked_fill(~((free | allowed) & others), -torch.inf).topk(count)
-        linked = torch.zeros_like(others).scatter(1, partners, best.isfinite())
-        adjacency[linked | linked.T] = sign
-    return adjacency
+    return features.new_tensor(subgraph_edges.signed_adjacency(features.double().cpu().numpy(), labels.cpu().numpy()))
 
 
 def subgraph(nodes: Tensor, adjacency: Tensor) -> Graph:

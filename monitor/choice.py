@@ -7,7 +7,7 @@ from pathlib import Path
 from ..devices import home
 from ..devices.errors import MonitorError
 from ..models.modalities import Modality
-from ..models.model import Model
+from ..models.model import BUNDLED, Model
 from ..models.opening import by_modality
 from ..models.runtime import Device
 from .config import Config
@@ -39,6 +39,14 @@ def choose(
             log.info("Taking %s, which `models use` has made the default.", model.id)
             chosen[modality] = model
     return {modality: chosen[modality] for modality in modalities if modality in chosen}
+
+
+def named(file: Path, modality: Modality | None = None, device: Device = Device.CPU) -> Model:
+    """From a file, or by the name of a bundled one."""
+    model = Model(file if file.exists() else BUNDLED.get(str(file), file), device)
+    if modality not in (None, model.modality):
+        raise MonitorError(f"{file} is a model for {model.modality}, not for {modality}.")
+    return model
 
 
 def refuse_unused(model: Model, modalities: Sequence[Modality]) -> None:

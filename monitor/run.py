@@ -16,8 +16,8 @@ from ..devices.events import Chunk, Event, Mark, SetBaseline, Stream
 from ..devices.session.layout import Heard, Manifest
 from ..devices.session.recorder import Recorder
 from ..devices.ticks import BLOCK_S, Pace, with_ticks
+from ..models.engine import NO_SHELF, Shelf
 from ..models.modalities import SHORTEST_BASELINE_S, Modality
-from ..models.model import Model
 from ..models.opening import Settings, open_modality
 from ..models.runtime import Device
 from . import outputs
@@ -59,7 +59,7 @@ class Source:
     device_of: Callable[[Stream], str] | None = None
     """Given where a person is there now, to be prompted and to have their baseline kept."""
     settings: Settings = Settings()  # noqa: RUF009
-    shelf: Callable[[str], Model] = dict[str, Model]().__getitem__
+    shelf: Shelf = NO_SHELF
 
 
 def run(source: Source, options: Options, config: Config) -> None:

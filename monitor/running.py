@@ -2,14 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..devices.events import Chunk, Event, Mark, Stream, Swap, Tick
 from ..devices.session.encoder import Given
-from ..devices.session.layout import Heard
+from ..devices.session.layout import PROMPT, Heard
 from ..devices.session.recorder import Recorder
-from ..models.engine import Engine
+from ..models.engine import Engine, Shelf
 from ..models.estimate import Estimate
 from ..models.features import Extractor
 from ..models.modalities import Modality
@@ -19,7 +19,6 @@ from .prompts import Schedule
 
 log = logging.getLogger(__name__)
 
-PROMPT = "prompt: "
 _TICK_WAIT_S = 1.2
 
 
@@ -34,7 +33,7 @@ class Running:
         person: str,
         opened: Sequence[tuple[Model, Extractor]],
         heard: list[Heard],
-        shelf: Callable[[str], Model],
+        shelf: Shelf,
     ) -> None:
         """The voice's extractor appends its windows to `heard`. `shelf` has the models of a session's own swaps."""
         self.person, self._heard, self._shelf = person, heard, shelf

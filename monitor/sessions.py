@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import orjson
 
@@ -48,7 +48,11 @@ def show_given(session: Session, options: Options, duration_s: float | None) -> 
     _refuse_empty(session)
     if options.out:
         outputs.check_target(options.out, list(outputs.FORMATS), options.overwrite)
-    classes = lru_cache(lambda model: _model(session, Device.CPU, model).header.classes)
+
+    @cache
+    def classes(model_id: str) -> list[str]:
+        return _model(session, Device.CPU, model_id).header.classes
+
     with outputs.opened(options.out, options.overwrite, classes, lasting=False) as show:
         for texts in session.given():
             if not (estimates := [one for one in map(_estimate, texts) if one.elapsed <= (duration_s or math.inf)]):

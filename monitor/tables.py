@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import orjson
 from rich import box
@@ -50,9 +51,10 @@ def print_card(model: Model) -> None:
     print_scores(card.scores, as_json=False)
 
 
-def print_scores(scores: Sequence[Score], as_json: bool) -> None:
+def print_scores(scores: Sequence[Score], as_json: bool, **beside: object) -> None:
+    """What stands `beside` them is for the JSON alone."""
     if as_json:
-        print_json({"scores": [score.model_dump() for score in scores]})
+        print_json({"scores": [score.model_dump() for score in scores], **beside})
         return
     for dataset, some in groupby(scores, key=lambda score: score.dataset):
         table = Table(Text(printable(dataset)).markup, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
@@ -70,6 +72,16 @@ def print_scores(scores: Sequence[Score], as_json: bool) -> None:
                 str(score.people),
             )
         _console().print(table)
+
+
+def print_spans(title: str, spans: Sequence[Any], remarks: Sequence[str]) -> None:
+    table = Table("from s", "to s", "label", "name", "valence", "arousal", "given by", box=box.SIMPLE_HEAD)
+    for span in sorted(spans, key=lambda span: span.start_s):
+        rated = ("" if value is None else f"{value:+.2f}" for value in (span.valence, span.arousal))
+        cells = f"{span.start_s:.1f}", f"{span.end_s:.1f}", span.label, span.name, *rated, span.origin
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    for part in (title, table if spans else "It has no labelled spans.", *remarks):
+        _console().print(Text(printable(part)) if isinstance(part, str) else part)
 
 
 def _console() -> Console:

@@ -1,13 +1,18 @@
 """Writes ONNX graphs node by node, and seals them as model files."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from ..models.card import FORMAT, FORMAT_KEY, HEADER_KEY, Header
+from ..models.model import Model
+from ..models.runtime import Device
 
+_T = TypeVar("_T")
 _OPSET, _IR_VERSION = 18, 9
 _Ends = Mapping[str, tuple[int, Sequence[int | str]]]
 """The type and shape of each input or output."""
@@ -61,3 +66,13 @@ class Builder:
             ir_version=_IR_VERSION,
             producer_name="wer-monitor",
         )
+
+
+def loaded(content: bytes) -> Model:
+    return from_file(content, lambda path: Model(path, Device.CPU))
+
+
+def from_file(content: bytes, load: Callable[[Path], _T]) -> _T:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.onnx")).write_bytes(content)
+        return load(path)

@@ -1,50 +1,111 @@
-"""Keeps the people who are scored apart from those who are trained on, and records on a card who they were."""
+"""Keeps what is scored apart from what is trained on, and records on a card which that was."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..devices.errors import MonitorError
+from ..devices.simulator import script
 from ..models.card import Card
 from ..models.model import Model
-from .datasets import DATASETS
-from .recording import Recording
+from .datasets import DATASETS, sessions
+from .recording import FACEREADER, Recording
 
 _SMALLEST_TRAINING_SET = 4
+FEWEST_PEOPLE = _SMALLEST_TRAINING_SET + 1
+SIMULATED = "trained on simulated signals"
+_MOST_NAMED = 5
+
+
+def require_labels(recordings: Sequence[Recording], fewest: int = FEWEST_PEOPLE, needed: Sequence[str] = ()) -> None:
+    """`fewest` people must each have two classes, with the `needed` ones among them."""
+    labels = {recording.person: set[str]() for recording in recordings}
+    for recording in recordings:
+        labels[recording.person] |= {span.label for span in recording.spans}
+    short = {person: own for person, own in labels.items() if len(own) < 2 or not own >= {*needed}}
+    if (have := len(labels) - len(short)) >= fewest:
+        return
+    wanted = " and ".join([*needed, "another class"][:2]) if needed else "two classes"
+    named = [
+        f"{person.partition('/')[2]} has {'only ' + ', '.join(sorted(own)) if own else 'no labels'}"
+        for person, own in short.items()
+    ]
+    raise MonitorError(
+        f"Too few labels. Training needs {fewest} people who each have {wanted}, and these data have {have}: "
+        f"{fewest - have} more {'is' if fewest - have == 1 else 'are'} needed. "
+        + "".join(f"{text}. " for text in named[:_MOST_NAMED])
+        + "Add sessions or a public dataset, or adapt the present model to one person with `train --person`."
+    )
 
 
 def split_people(people: Collection[str], folds: int) -> list[set[str]]:
     """People dealt out in turn, which spreads each dataset evenly over the folds."""
     ordered = sorted(people)
     split = [set(ordered[fold::folds]) for fold in range(min(folds, len(ordered)))]
-    if len(ordered) <= _SMALLEST_TRAINING_SET:
-        raise MonitorError(f"Training needs {_SMALLEST_TRAINING_SET + 1} people, and these data have {len(ordered)}.")
     if len(ordered) - len(split[0]) < _SMALLEST_TRAINING_SET:
         raise MonitorError(f"With {len(ordered)} people, {folds} folds leave too few to train on. Raise --folds.")
     return split
 
 
-def refuse_seen(recordings: Sequence[Recording], model: Model) -> None:
-    trained_on = set(model.header.card.fingerprints)
-    if seen := [recording.name for recording in recordings if recording.fingerprints() & trained_on]:
+def unseen(recordings: Sequence[Recording], model: Model) -> list[Recording]:
+    """Those of other people. Of the person to whom the model was adapted, the spans after all that it learned."""
+    card, found = model.header.card, list[Recording]()
+    trained_on, adapted_on = set(card.fingerprints), set(card.personal.fingerprints if card.personal else ())
+    for recording in recordings:
+        marks = recording.fingerprints()
+        if card.personal and marks & adapted_on:
+            after_s = card.personal.until - recording.origin - 1e-3
+            if recording.samples_fingerprint() not in trained_on and (
+                later := tuple(span for span in recording.spans if span.start_s >= after_s)
+            ):
+                found.append(replace(recording, spans=later))
+        elif not marks & trained_on:
+            found.append(recording)
+    return found
+
+
+def refusing_seen(recordings: Sequence[Recording], model: Model) -> list[Recording]:
+    """What `model` may be scored on. Only the blocks that it was adapted on are left out without a refusal."""
+    personal, kept = model.header.card.personal, unseen(recordings, model)
+    names, adapted_on = {recording.name for recording in kept}, set(personal.fingerprints if personal else ())
+    if seen := [one.name for one in recordings if one.name not in names and not one.fingerprints() & adapted_on]:
         raise MonitorError(
             f"{model.id} was trained on the people in {len(seen)} of these recordings, such as {seen[0]}. "
             "Give it other people, or leave out --model to score the recipe on held-out folds."
         )
+    if not kept:
+        raise MonitorError(f"These sessions have no labels after those that {model.id} learned from. Record more.")
+    return kept
 
 
-def card_of(recordings: Sequence[Recording], **fields: Any) -> Card:
+def card_of(recordings: Sequence[Recording], caveat: str, **fields: Any) -> Card:
     """A card with these `fields`, and with the sources, terms, devices and fingerprints of its training data."""
-    known = {dataset.SOURCE.name: dataset.SOURCE for some in DATASETS.values() for dataset in some}
+    known = {dataset.SOURCE.name: dataset.SOURCE for some in (*DATASETS.values(), [sessions]) for dataset in some}
     sources = [
         known[name].model_copy(update={"people": len({r.person for r in recordings if r.dataset == name})})
         for name in dict.fromkeys(recording.dataset for recording in recordings)
         if name in known
     ]
     restricted = [source.name for source in sources if not source.commercial]
+    devices = {chunk.stream.device for recording in recordings for chunk in recording.chunks}
     of_data = {
+        "caveat": f"{SIMULATED}; {caveat}" if script.DEVICE in devices and SIMULATED not in caveat else caveat,
         "terms": f"non-commercial use only, because of {', '.join(restricted)}" if restricted else "credit its sources",
         "sources": sources,
-        "devices": sorted({chunk.stream.device for recording in recordings for chunk in recording.chunks}),
+        "devices": sorted(devices - {script.DEVICE}),
         "fingerprints": sorted({mark for recording in recordings for mark in recording.fingerprints()}),
+        "limits": [*_of_labels(recordings), *fields.pop("limits", ())],
     }
     return Card.model_validate(of_data | fields)
+
+
+def _of_labels(recordings: Sequence[Recording]) -> list[str]:
+    spans = [span for recording in recordings for span in recording.spans if span.origin]
+    limits = {
+        "Its sessions are labelled by conditions, ratings or label files. A rating counts by its side of the scale's "
+        "middle, and not by its size.": spans,
+        "Some labels are FaceReader's: another model's reading of the face, not the person's report.": any(
+            span.origin.startswith(FACEREADER) for span in spans
+        ),
+    }
+    return [limit for limit, holds in limits.items() if holds]

@@ -1,13 +1,27 @@
 """What scoring needs from a run of the engine: the features that went in, and the numbers that came out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..devices.events import Chunk, Floats, SetBaseline, UseBaseline
+from ..devices.events import Chunk, Floats, SetBaseline, Tick, UseBaseline
+from ..devices.ticks import with_ticks
 from ..models.card import Header
 from ..models.estimate import Reading
 from ..models.features import Extractor, Features
+from .recording import Recording
+
+
+class Played:
+    """Voice windows that have been computed before, one for each second."""
+
+    def __init__(self, heard: Features) -> None:
+        self.names, self._heard = heard.names, heard
+
+    def push(self, chunk: Chunk) -> None: ...
+
+    def at(self, origin: float, seconds: range) -> Features:
+        return self._heard.rows([second - 1 for second in seconds])
 
 
 class Keeping:
@@ -35,9 +49,22 @@ class Keeping:
 
     def features(self) -> Features:
         """Of every second so far."""
-        elapsed_s = np.concatenate([part.elapsed_s for part in self._kept])
-        values = np.concatenate([part.values for part in self._kept])
-        return Features(elapsed_s, self.names, values, [signal for part in self._kept for signal in part.signals])
+        return Features.joined(self._kept)
+
+
+def extract(recording: Recording, extractor: Extractor) -> Iterator[Features]:
+    """Every second's features, in blocks."""
+    done_s = 0
+    if recording.baseline:
+        extractor.expect_rest(recording.baseline)
+    for event in with_ticks(recording.chunks):
+        if isinstance(event, Chunk):
+            extractor.push(event)
+        elif isinstance(event, Tick):
+            if recording.stored and not done_s:
+                extractor.restore(recording.stored)
+            yield extractor.at(recording.origin, range(done_s + 1, done_s + len(event.times) + 1))
+            done_s += len(event.times)
 
 
 def said_in(readings: Sequence[Reading], header: Header) -> Floats:

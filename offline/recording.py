@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..devices.events import Chunk, SetBaseline
+from ..devices.events import Chunk, SetBaseline, UseBaseline
+from ..models.features import Features
 
 _SAMPLES = 4096
+FACEREADER = "FaceReader: "
+"""Before the name of its log, in the origin of a span."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,13 @@ class Span:
     """False for a condition that is trained on but lies outside the dataset's published task."""
     shares: Mapping[str, float] | None = None
     """A soft label: how far each class applies. `label` is then the one that applies most."""
+    arousal: float | None = None
+    valence: float | None = None
+    """As they were rated, from -1 to 1. A rating that names no emotion has an empty label."""
+    name: str = ""
+    """The user's own."""
+    origin: str = ""
+    """In a session: a condition, a rating, or the name of a label file."""
 
     @property
     def length_s(self) -> float:
@@ -39,6 +49,11 @@ class Recording:
     spans: tuple[Span, ...]
     baseline: SetBaseline | None = None
     """The rest that its protocol sets aside as the person's baseline."""
+    stored: UseBaseline | None = None
+    """The baseline that it took over from an earlier run."""
+    seated: bool = False
+    heard: Features | None = None
+    """A session's voice, as a window for each second. Its one chunk then holds no sound."""
 
     @property
     def origin(self) -> float:
@@ -49,10 +64,19 @@ class Recording:
         return max(float(chunk.times[-1]) for chunk in self.chunks) - self.origin
 
     def fingerprints(self) -> set[str]:
-        """One for the samples, under whatever name they come back, and one for the person's other recordings."""
+        """One for the samples, and one for the person's other recordings."""
+        return {self.samples_fingerprint(), _digest(self.person.encode())}
+
+    def samples_fingerprint(self) -> str:
+        """The same under whatever name they come back."""
+        if self.heard:
+            return _digest(self.heard.values[~np.isnan(self.heard.values[:, 0])][:1].tobytes() or self.name.encode())
         chunk = min(self.chunks, key=lambda chunk: chunk.stream.kind)
         # Audio and EEG can start with digital silence, which is the same in everybody's.
         changes = np.flatnonzero((chunk.values != chunk.values[0]).any(1))
         first = changes[0] if len(changes) and changes[0] >= _SAMPLES // 2 else 0
-        samples = chunk.values[first : first + _SAMPLES].astype(np.float32).tobytes()
-        return {hashlib.sha256(content).hexdigest()[:16] for content in (samples, self.person.encode())}
+        return _digest(chunk.values[first : first + _SAMPLES].astype(np.float32).tobytes())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -30,6 +30,9 @@ def _private_surroundings(tmp_path, monkeypatch):
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent")
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(Path(__file__).parent / "rigs" / "no_sound.conf"))
     monkeypatch.chdir(tmp_path)
+    if not lsl_bridge.confined():
+        # Every `start` looks for marker streams, and liblsl would multicast.
+        monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "rigs" / "no_lsl"), prepend=os.pathsep)
 
 
 @pytest.fixture(scope="session")

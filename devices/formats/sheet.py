@@ -82,7 +82,7 @@ class Sheet(Cells):
         cell = self._first_time(time)
         if (number := as_number(cell)) is not None:
             return Clock.UNIX if number > EARLIEST_UNIX else Clock.NONE
-        return Clock.NONE if not re.search(r"\d[-/. ]+\w+[-/. ,]+\d", cell) else _clock_of_date(cell)
+        return Clock.NONE if not re.search(r"\d[-/. ]+\w+[-/. ,]+\d", cell) else clock_of_date(cell)
 
     def blocks(self, columns: Sequence[int], time: int | None, notes: int | None = None) -> Iterator[Rows]:
         """Times may be dates, times of day, or Unix time in any unit. An empty cell is NaN."""
@@ -196,7 +196,7 @@ class Sheet(Cells):
         return stamp
 
 
-def _clock_of_date(cell: str) -> Clock:
+def clock_of_date(cell: str) -> Clock:
     return Clock.UNIX if _ZONE.search(cell) else Clock.LOCAL
 
 

@@ -19,6 +19,8 @@ FORMAT = 1
 MANIFEST, LOG, MODELS, LABELS = "session.json", "session.xdf", "models", "labels"
 OWN = "wer_monitor"
 """The element that marks the XDF file as a session's, and that says in JSON what each stream is."""
+PROMPT = "prompt: "
+"""The start of the marker that a prompt leaves."""
 
 
 class Role(StrEnum):

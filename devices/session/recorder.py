@@ -164,7 +164,7 @@ def _new_folder(parent: Path, manifest: Manifest) -> Path:
 
 
 def _sync_folders(*folders: Path) -> None:
-    """So that new names outlast a power cut too. Windows cannot open a folder, and some file systems cannot sync one."""
+    """So that new names outlast a power cut too. Windows, and some file systems, cannot sync a folder."""
     for folder in folders:
         with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
             descriptor = os.open(folder, os.O_RDONLY)

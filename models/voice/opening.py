@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from ...devices.errors import MonitorError
@@ -20,6 +21,7 @@ FRONT_ENDS = {front_end.name: front_end.names for front_end in (Whisper, Attribu
 """The names of each one's features."""
 
 
+@lru_cache(2)
 def open_front_end(name: str, whisper_folder: Path | None) -> FrontEnd:
     return Attributes() if name == Attributes.name else Whisper(whisper_folder)
 

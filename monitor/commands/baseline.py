@@ -14,7 +14,8 @@ _REST = (
     "Rest: sit comfortably, keep your hands still, breathe as usual, and do not talk. "
     "With a headset, keep your eyes open or closed as they will be afterwards."
 )
-_READING = """Read this aloud in your everyday voice, and start again if time is left. Any plain text in your own language will do.
+_READING = """Read this aloud in your everyday voice, and start again if time is left.
+Any plain text in your own language will do.
 
     The library opens at nine on weekdays. It stands on the corner, between a bakery
     and the post office. Maps are kept on the ground floor, in wide wooden drawers,

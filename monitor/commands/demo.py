@@ -1,5 +1,6 @@
 import time
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from . import options
@@ -45,7 +46,7 @@ def demo(
     events = simulate(float(round(time.time())), seed)
     source = played("demo", events, list(Modality), settings.rate_hz, duration or SCRIPT_S, speed)
     run(
-        replace(source, device_of=lambda stream: stream.device),
+        replace(source, device_of=attrgetter("device")),
         Options(out, overwrite, person, model, device, baseline, record, record_audio, fresh_baseline),
         settings.model_copy(update=changes),
     )

@@ -48,14 +48,14 @@ def models(
 def _use(file: Path, person: str | None) -> None:
     """The default is a copy. A model that was adapted to one person is never anybody else's."""
     from ...devices import home
-    from ...models.model import BUNDLED, Model
+    from ...models.model import BUNDLED
     from ...models.opening import by_modality, check_features
     from ...models.runtime import Device
-    from ..choice import default_file, doubt_about
+    from ..choice import default_file, doubt_about, named
     from ..config import load
     from ..terminal import say
 
-    model = Model(file if file.exists() else BUNDLED.get(str(file), file), Device.CPU)
+    model = named(file)
     check_features(model)
     if person and (doubt := doubt_about(model, person)):
         raise MonitorError(doubt)

@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,16 +11,46 @@ from ...devices.errors import MonitorError
 from ...models.modalities import Modality
 from ...models.runtime import Device
 
+if TYPE_CHECKING:
+    from ...devices.session.reader import Session
+    from ...offline.datasets.sessions import Reading
+    from ...offline.labels.session import Sources
+    from ..config import Config
+
 _OWNERS = {"front_end": Modality.VOICE, "whisper_folder": Modality.VOICE, "class_weight": Modality.EEG}
 
 
-def own_settings(modality: Modality, class_weight: list[str] | None, **settings: object) -> dict[str, object]:
+def own_settings(modality: Modality, class_weight: list[str] | None, **settings: object) -> dict[str, Any]:
     """Those of one modality's own options that were given."""
     settings["class_weight"] = dict(map(_class_weight, class_weight)) if class_weight else None
     given = {name: value for name, value in settings.items() if value is not None}
     if foreign := [name for name in given if _OWNERS[name] is not modality]:
         raise MonitorError(f"--{foreign[0].replace('_', '-')} is for {_OWNERS[foreign[0]]} models only. Leave it out.")
     return given
+
+
+def label_sources(files: list[Path] | None, at: str | None, scale: str | None, config: "Config") -> "Sources":
+    from ...models.ratings import scale_of
+    from ...offline.labels.session import Placing, Sources
+
+    if (at or scale) and not files:
+        raise MonitorError("--at and --scale describe a file that is given with --labels.")
+    scale = scale or (config.rating_scale if "rating_scale" in config.model_fields_set else None)
+    return Sources(files or (), Placing(at=at, scale=scale_of(scale) if scale else None), config.conditions)
+
+
+def reading(
+    sessions: "list[Session]", modality: Modality, sources: "Sources", config: "Config", own: dict[str, Any]
+) -> "Reading":
+    """How sessions are to be read. For voice, this also fills in the front end and the folder that `own` lacks."""
+    from ...offline.datasets.sessions import Reading, front_end_in
+
+    if sources.files and not sessions:
+        raise MonitorError("--labels is for sessions. A public dataset has its own.")
+    if modality is not Modality.VOICE:
+        return Reading(sources)
+    front_end = own.setdefault("front_end", front_end_in(sessions))
+    return Reading(sources, front_end, own.setdefault("whisper_folder", config.whisper_folder))
 
 
 def _class_weight(text: str) -> tuple[str, float]:
@@ -74,7 +104,11 @@ Labels = Annotated[
 ]
 Scale = Annotated[
     str | None,
-    typer.Option(metavar="LOW:HIGH", description="The ends of the rating scale. By default the config's, or 1:9."),
+    typer.Option(metavar="LOW:HIGH", description="The ends of the scale on which valence and arousal are rated."),
+]
+At = Annotated[
+    str | None,
+    typer.Option(metavar="MARKER|SECONDSs", description="Where in the session time 0 of a --labels file lies."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", description="Print JSON in place of a table.")]
 OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, description="The kind of model.")]
@@ -85,7 +119,9 @@ Folds = Annotated[int, typer.Option(ge=2, description="Into how many groups peop
 Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, description="The same seed gives the same result.")]
 WithFrontEnd = Annotated[
     Literal["whisper", "attributes"] | None,
-    typer.Option(case_sensitive=False, description="For voice: the features. By default, whisper."),
+    typer.Option(
+        case_sensitive=False, description="For voice: the features. By default the sessions' own, or whisper."
+    ),
 ]
 WhisperFolder = Annotated[
     Path | None,

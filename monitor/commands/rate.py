@@ -34,7 +34,8 @@ def rate(
     from ..control import client, replies
 
     remote = client.find(person, pid)
-    settings = {"scale": scale or remote.status["rating_scale"]} | ({"last_s": last} if last else {})
+    settings: dict[str, object] = {"scale": scale or remote.status["rating_scale"]}
+    settings |= {"last_s": last} if last else {}
     if (valence, arousal, emotion) != (None, None, None):
         if follow:
             raise MonitorError("--follow asks for the values. Leave them out.")
@@ -45,7 +46,7 @@ def rate(
     elif follow:
         _follow(remote, settings)
     else:
-        _ask(remote, settings, (remote.status["prompt"] or {}).get("text", "How do you feel?"))
+        _ask(remote, settings, prompt["text"] if (prompt := remote.status["prompt"]) else "How do you feel?")
 
 
 def _follow(remote: "Remote", settings: dict[str, object]) -> None:

@@ -21,9 +21,8 @@ def swap(
     remote = client.find(person, pid)
     if model is None:
         return replies.swapped(remote.ask("rollback"))
-    from ...models.model import BUNDLED, Model
-    from ...models.runtime import Device
+    from ..choice import named
 
     # A file that could crash ONNX Runtime, or take all the memory, does so here and not in the monitor.
-    checked = Model(model if model.exists() else BUNDLED.get(str(model), model), Device.CPU)
+    checked = named(model)
     return replies.swapped(remote.ask("swap", path=str(checked.path.absolute())))

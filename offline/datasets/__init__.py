@@ -1,12 +1,15 @@
-"""Public datasets, recognised by the layout in which they are published."""
+"""Sessions, and public datasets, which are recognised by the layout in which they are published."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ...devices.errors import MonitorError
+from ...devices.session.reader import Session
+from ...models.modalities import Modality
+from ..labels.classes import in_classes
 from ..recording import Recording
-from . import crema_d, eegmat, emodb, gudb, physionet_stress, ravdess, stress_predict, tess, wesad
+from . import crema_d, eegmat, emodb, gudb, physionet_stress, ravdess, sessions, stress_predict, tess, wesad
 
 DATASETS: dict[str, tuple[Any, ...]] = {
     "wearable": (wesad, physionet_stress, stress_predict, gudb),
@@ -16,16 +19,40 @@ DATASETS: dict[str, tuple[Any, ...]] = {
 """Each module has a `SOURCE`, a `LAYOUT` in words, and `load`, which finds nothing in another dataset's folder."""
 
 
-def load(paths: Sequence[Path], modality: str = "wearable") -> list[Recording]:
-    """The recordings of each dataset folder in `paths`."""
+def load(
+    paths: Sequence[Path],
+    modality: str = "wearable",
+    reading: sessions.Reading | None = None,
+    classes: Sequence[str] | None = None,
+) -> list[Recording]:
+    """The recordings in `paths`. Sessions are labelled with `classes`, or else with those of a new model."""
+    own, others = sessions_among(paths)
+    public = _public(others, modality)
+    if not own:
+        return public
+    return in_classes(
+        sessions.load(own, Modality(modality), reading or sessions.Reading()), public, Modality(modality), classes
+    )
+
+
+def sessions_among(paths: Sequence[Path]) -> tuple[list[Session], list[Path]]:
+    """And the paths that hold none."""
+    found = {path: Session.below(path) for path in paths}
+    once = {session.folder.resolve(): session for some in found.values() for session in some}
+    return list(once.values()), [path for path in paths if not found[path]]
+
+
+def _public(paths: Sequence[Path], modality: str) -> list[Recording]:
     recordings: dict[str, Recording] = {}
     for path in paths:
         if not path.is_dir():
-            raise MonitorError(f"{path} is not a folder. Give the folder of an unpacked dataset.")
+            raise MonitorError(f"{path} is not a folder. Give a session, a folder of them, or an unpacked dataset.")
         found = [recording for dataset in DATASETS[modality] for recording in dataset.load(path)]
         if not found:
             layouts = "; ".join(f"{dataset.SOURCE.name} ({dataset.LAYOUT})" for dataset in DATASETS[modality])
-            raise MonitorError(f"{path} is not a dataset that can be read for {modality}. These are: {layouts}.")
+            raise MonitorError(
+                f"{path} holds no session, and is not a dataset that can be read for {modality}. These are: {layouts}."
+            )
         for recording in found:
             if recordings.setdefault(recording.name, recording) is not recording:
                 raise MonitorError(f"{recording.name} was given twice, the second time in {path}. Give it once.")

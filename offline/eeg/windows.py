@@ -1,17 +1,17 @@
 """The labelled windows that a model is trained on, from the extractor that also runs live."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...devices.events import Bools, Chunk, Floats, Ints, SetBaseline, Tick
-from ...devices.ticks import with_ticks
+from ...devices.events import Bools, Floats, Ints, SetBaseline
 from ...models.eeg.extractor import Extractor
-from ...models.features import Features, Status
+from ...models.features import Status
+from ..playing import extract
 from ..recording import Recording
 from ..tasks import Task
 from . import variations
@@ -55,19 +55,6 @@ class Windows:
         return masses / masses.sum(1, keepdims=True), masses.sum(1) / masses.sum()
 
 
-def extract(recording: Recording) -> Iterator[Features]:
-    """Every second's features, in blocks."""
-    extractor, done_s = Extractor(), 0
-    if recording.baseline:
-        extractor.expect_rest(recording.baseline)
-    for event in with_ticks(recording.chunks):
-        if isinstance(event, Chunk):
-            extractor.push(event)
-        elif isinstance(event, Tick):
-            yield extractor.at(recording.origin, range(done_s + 1, done_s + len(event.times) + 1))
-            done_s += len(event.times)
-
-
 def windows_of(recording: Recording, task: Task, recordings: int, seed: int) -> Windows:
     """Some windows of each of VIEWS variations, of which half have a recorded baseline where there is one."""
     rng = np.random.default_rng([seed, zlib.crc32(recording.name.encode())])
@@ -80,7 +67,7 @@ def windows_of(recording: Recording, task: Task, recordings: int, seed: int) -> 
             references = [*variations.REFERENCES.values(), ()]
             varied = variations.with_blinks_and_noise(varied, rng)
             varied = variations.referred_to(varied, references[rng.integers(len(references))])
-        for features in extract(varied):
+        for features in extract(replace(varied, stored=None), Extractor()):
             targets = targets_at(varied, task, features.elapsed_s)
             kept = targets.any(1) & (rng.random(len(targets)) < share)
             kept &= [signal.status is Status.OK for signal in features.signals]

@@ -11,8 +11,8 @@ from ..scoring import Trial
 from .trials import UNSEEN
 
 RECALL = "unweighted average recall"
+_ACTED = "All of its speech is acted, in short sentences. Spontaneous emotion is subtler, and was not tested."
 _LIMITS = [
-    "All of its speech is acted, in short sentences. Spontaneous emotion is subtler, and was not tested.",
     "A new microphone, room or language costs much accuracy, and a baseline of neutral speech wins some of it back.",
     "Any audible speech counts as the person's, from a visitor or a television too.",
     "Arousal and valence are derived from categories, not from ratings.",
@@ -27,10 +27,13 @@ def voice(recordings: Sequence[Recording], trials: Sequence[Trial], folds: int) 
     lacking = [name for name in EMOTIONS if name not in labels]
     # Users' speech is never from a corpus that it knows, so that is where its weight in fusion comes from.
     unseen = [trial for trial in trials if trial.condition.startswith(UNSEEN)]
+    acted = not any(recording.heard for recording in recordings)
     return card_of(
         recordings,
-        caveat="learned from acted speech; any audible speech counts",
-        limits=[f"It has never heard {' or '.join(lacking)}, and gives that 0."] * bool(lacking) + _LIMITS,
+        caveat="learned from acted speech; " * acted + "any audible speech counts",
+        limits=[f"It has never heard {' or '.join(lacking)}, and gives that 0."] * bool(lacking)
+        + [_ACTED] * acted
+        + _LIMITS,
         method=(
             f"{folds} folds by speaker, with everything refitted in each. Each speaker's clips are played in random "
             "order, 3 s apart, on sliding windows. By window, each second's unsmoothed value with speech is scored; "

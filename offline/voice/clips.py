@@ -1,9 +1,8 @@
 """Each clip's windows, from the code that also runs live. They are computed once, and serve every fold."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -14,17 +13,16 @@ from numpy.typing import NDArray
 from ...devices import audio
 from ...devices.events import Chunk, Floats
 from ...models.features import Signal, Status
-from ...models.voice.hearing import Hearing
-from ...models.voice.opening import open_front_end
+from ...models.voice.hearing import WINDOW_S, Hearing
+from ...models.voice.opening import FRONT_ENDS, open_front_end
 from ...models.voice.quality import judge
 from ...models.voice.windows import FrontEnd, Windows
 from .. import jobs
 from ..recording import Recording
 from . import variations
 
-_front_end = lru_cache(1)(open_front_end)
 _STREAM = audio.stream("clip")
-_AT_ONCE = 100
+_AT_ONCE, _CLIP_WINDOWS = 100, 4
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,8 @@ class Clip:
     person: str
     label: str
     clean: Heard
-    noisy: Heard
-    """For scoring only."""
+    noisy: Heard | None
+    """For scoring only. A session has none."""
     varied: NDArray[np.float32]
     """For training only: at most one window."""
 
@@ -51,8 +49,11 @@ class Clip:
 def hear(
     recordings: Sequence[Recording], front_end: str, folder: Path | None, seed: int, training: bool = True
 ) -> list[Clip]:
+    clips = [clip for recording in recordings for clip in _of_session(recording, FRONT_ENDS[front_end])]
+    if not (recordings := [recording for recording in recordings if not recording.heard]):
+        return clips
     # A download, and any complaint about it, happens here and not in each worker.
-    _front_end(front_end, folder)
+    open_front_end(front_end, folder)
     rng: Any = np.random.default_rng(seed)
     arguments: list[tuple[object, ...]] = []
     for _, group in groupby(sorted(recordings, key=lambda one: one.person), key=lambda one: one.person):
@@ -60,13 +61,30 @@ def hear(
         for first in range(0, len(own), _AT_ONCE):
             # A babble of the speaker's own voice lets nobody else into their windows.
             arguments.append((own[first : first + _AT_ONCE], front_end, folder, int(rng.integers(2**32)), training))
-    return [clip for some in jobs.run("Listening", _hear_some, arguments) for clip in some]
+    return clips + [clip for some in jobs.run("Listening", _hear_some, arguments) for clip in some]
+
+
+def _of_session(recording: Recording, names: tuple[str, ...]) -> Iterator[Clip]:
+    """The windows with speech that lie inside a span, a few to a clip."""
+    if heard := recording.heard:
+        position = {name: at for at, name in enumerate(heard.names)}
+        columns = [position[name] for name in names]
+        spoken = np.array([signal.status in (Status.OK, Status.POOR_SIGNAL) for signal in heard.signals])
+        for span in recording.spans:
+            rows = np.flatnonzero(
+                spoken & (heard.elapsed_s >= span.start_s + WINDOW_S) & (heard.elapsed_s <= span.end_s)
+            )
+            for first in range(0, len(rows), _CLIP_WINDOWS):
+                some = heard.rows(rows[first : first + _CLIP_WINDOWS].tolist())
+                values = some.values[[signal.status is Status.OK for signal in some.signals]][:, columns]
+                clean = Heard(some.signals, values.astype(np.float32))
+                yield Clip(recording.dataset, recording.person, span.label, clean, None, clean.values[:0])
 
 
 def _hear_some(
     recordings: Sequence[Recording], name: str, folder: Path | None, seed: int, training: bool
 ) -> list[Clip]:
-    front_end, clips = _front_end(name, folder), list[Clip]()
+    front_end, clips = open_front_end(name, folder), list[Clip]()
     sounds = [recording.chunks[0].values[:, 0].astype(float) for recording in recordings]
     labels = [recording.spans[0].label for recording in recordings]
     for recording, samples, label in zip(recordings, sounds, labels, strict=True):

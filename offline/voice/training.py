@@ -15,8 +15,9 @@ from ...models.model import Model
 from ...models.runtime import Device
 from ...models.voice.opening import FRONT_ENDS, front_end_of
 from .. import jobs, scoring
-from ..holdout import refuse_seen, split_people
+from ..holdout import FEWEST_PEOPLE, require_labels, split_people
 from ..logistic import Logistic
+from ..recipes import Fold
 from ..recording import Recording
 from ..scoring import Trial
 from ..tasks import Task
@@ -38,13 +39,14 @@ def train(
     device: Device,
     front_end: str = "whisper",
     whisper_folder: Path | None = None,
-) -> tuple[bytes, Card]:
+) -> tuple[bytes, list[Fold]]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out speakers."""
     names, settings = FRONT_ENDS[front_end], Settings(seed=seed)
     clips = _clips(recordings, folds, seed, device, front_end, whisper_folder)
-    card = cards.voice(recordings, cross_validate(clips, names, folds, settings), folds)
+    trials, held_out = _cross_validate(clips, names, folds, settings)
+    card = cards.voice([recording for recording in recordings if recording.spans], trials, folds)
     (fitted,) = jobs.run("Training on everybody", fit, [(clips, settings)])
-    return to_onnx(fitted, names, card), card
+    return to_onnx(fitted, names, card), held_out
 
 
 def evaluate(
@@ -56,12 +58,13 @@ def evaluate(
     whisper_folder: Path | None = None,
 ) -> list[Score]:
     clips = _clips(recordings, folds, seed, device, front_end, whisper_folder)
-    return scoring.scores(cross_validate(clips, FRONT_ENDS[front_end], folds, Settings(seed=seed)), cards.RECALL)
+    return scoring.scores(_cross_validate(clips, FRONT_ENDS[front_end], folds, Settings(seed=seed))[0], cards.RECALL)
 
 
 def evaluate_model(recordings: Sequence[Recording], model: Model, whisper_folder: Path | None = None) -> list[Score]:
-    refuse_seen(recordings, model)
     clips = hear(recordings, front_end_of(model), whisper_folder, 0, training=False)
+    if not clips:
+        raise MonitorError(f"These recordings have no speech in {' or '.join(model.header.classes)} to score.")
     return scoring.scores(_scored(_tests(clips, clips, model.path, None, False)), cards.RECALL)
 
 
@@ -70,27 +73,32 @@ def _clips(
 ) -> list[Clip]:
     if device is Device.CUDA:
         raise MonitorError("The voice model is solved on the CPU, in seconds. Leave out --device.")
-    split_people({recording.person for recording in recordings}, folds)
-    labels = {span.label for recording in recordings for span in recording.spans}
-    if "neutral" not in labels or len(labels - set(FURTHER)) < 2:
-        raise MonitorError(f"Training needs neutral speech and an emotion, and these data have {', '.join(labels)}.")
-    return hear(recordings, front_end, folder, seed)
+    require_labels(recordings, needed=("neutral",))
+    split_people({recording.person for recording in recordings if recording.spans}, folds)
+    clips = hear(recordings, front_end, folder, seed)
+    spoken = {clip.person for clip in clips if clip.label not in ("neutral", *FURTHER) and len(clip.clean.values)}
+    if (more := FEWEST_PEOPLE - len(spoken)) > 0:
+        raise MonitorError(f"Only {len(spoken)} people have clear speech in an emotion. Training needs {more} more.")
+    return clips
 
 
-def cross_validate(clips: Sequence[Clip], names: tuple[str, ...], folds: int, settings: Settings) -> list[Trial]:
+def _cross_validate(
+    clips: Sequence[Clip], names: tuple[str, ...], folds: int, settings: Settings
+) -> tuple[list[Trial], list[Fold]]:
     """Folds of speakers, and then each corpus with a model of the others."""
     people = {clip.person: clip.dataset for clip in clips}
     split = split_people(people, folds)
     corpora = [{person for person in people if people[person] == name} for name in sorted(set(people.values()))]
     held_out = split + [corpus for corpus in corpora if len(people) - len(corpus) > folds]
     arguments = [([clip for clip in clips if clip.person not in some], names, settings) for some in held_out]
+    fitted = jobs.run("Training each fold", _fit_fold, arguments)
     with tempfile.TemporaryDirectory() as folder:
         tests: list[tuple[object, ...]] = []
-        for fold, (model, plain) in enumerate(jobs.run("Training each fold", _fit_fold, arguments)):
+        for fold, (model, plain) in enumerate(fitted):
             (file := Path(folder, f"{fold}.onnx")).write_bytes(model)
             scored = [clip for clip in clips if clip.person in held_out[fold]]
             tests += _tests(scored, clips, file, plain, fold >= len(split))
-        return _scored(tests)
+        return _scored(tests), [Fold(some, model) for some, (model, _) in zip(split, fitted, strict=False)]
 
 
 def _tests(

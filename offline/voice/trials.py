@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...devices.events import Chunk, Event, Floats, SetBaseline, Tick
+from ...devices.events import Event, Floats, SetBaseline, Tick
 from ...models.engine import Engine
 from ...models.estimate import EMOTIONS
 from ...models.features import Features, Status
@@ -16,7 +16,7 @@ from ...models.model import Model
 from ...models.runtime import Device
 from ...models.voice import quality
 from ...models.voice.extractor import Extractor
-from ..playing import Keeping, said_in
+from ..playing import Keeping, Played, said_in
 from ..scoring import Trial
 from ..tasks import Task
 from .clips import Clip, Heard
@@ -40,29 +40,22 @@ class _Condition(NamedTuple):
     by_window: bool = True
 
     def heard(self, clips: Sequence[Clip]) -> list[Heard]:
-        return [clip.noisy if self.noisy else clip.clean for clip in clips]
+        return [clip.noisy if self.noisy and clip.noisy else clip.clean for clip in clips]
 
 
-class _Played:
+def _in_a_row(names: tuple[str, ...], clips: Sequence[Heard]) -> Played:
     """Clips' windows one after another, as with a pause of 3 s after each clip."""
-
-    def __init__(self, names: tuple[str, ...], clips: Sequence[Heard]) -> None:
-        self.names, self._signals = names, [signal for clip in clips for signal in clip.signals]
-        self._values = np.full((len(self._signals), len(names)), np.nan)
-        self._values[[signal.status is Status.OK for signal in self._signals]] = np.vstack([c.values for c in clips])
-
-    def push(self, chunk: Chunk) -> None: ...
-
-    def at(self, origin: float, seconds: range) -> Features:
-        rows = slice(seconds[0] - 1, seconds[-1])
-        return Features(np.array(seconds, float), self.names, self._values[rows], self._signals[rows])
+    signals = [signal for clip in clips for signal in clip.signals]
+    values = np.full((len(signals), len(names)), np.nan)
+    values[[signal.status is Status.OK for signal in signals]] = np.vstack([clip.values for clip in clips])
+    return Played(Features(np.arange(1.0, len(signals) + 1), names, values, signals))
 
 
 def play(model: Model, baseline: Sequence[Heard], clips: Sequence[Heard], acted: bool = False) -> list[Floats]:
     """The modality's own, unsmoothed classes and axes, as `replay` gives them for each clip's windows that are ok."""
     header, everything = model.header, [*baseline, *clips]
     count = clips[0].values.shape[1]
-    extractor = Keeping(Extractor(model, _Played(tuple(header.features[:count]), everything)))
+    extractor = Keeping(Extractor(model, _in_a_row(tuple(header.features[:count]), everything)))
     seconds = np.cumsum([len(clip.signals) for clip in everything])
     events: list[Event] = [SetBaseline(0, float(seconds[len(baseline) - 1]))] if baseline else []
     events.append(Tick(np.arange(1.0, seconds[-1] + 1), 0.0))
@@ -81,7 +74,7 @@ def run_trials(
     task, given = Task(EMOTIONS), (*model.header.classes, *model.header.axes)
     widen = np.equal.outer(given, (*task.classes, *task.axes))
     clips = [clips[int(at)] for at in np.random.default_rng(zlib.crc32(person.encode())).permutation(len(clips))]
-    plains = {id(one): plain(one.values) for clip in clips for one in (clip.clean, clip.noisy)} if plain else {}
+    plains = {id(one): plain(one.values) for clip in clips for one in (clip.clean, clip.noisy) if one} if plain else {}
     trials: list[Trial] = []
     for condition in _conditions(clips, brief=unseen):
         played = [
@@ -113,7 +106,7 @@ def _conditions(clips: Sequence[Clip], brief: bool) -> Iterator[_Condition]:
     neutral = [clip for clip in clips if clip.label == "neutral"]
     read = neutral[: min(_BASELINE_CLIPS, len(neutral) // 2)]
     rest = [clip for clip in clips if all(clip is not other for other in read)]
-    for suffix in ("",) if brief else ("", ", noise at 10 dB"):
+    for suffix in ("",) if brief or not clips[0].noisy else ("", ", noise at 10 dB"):
         yield _Condition(ALONE + suffix, (), [[clip] for clip in clips], bool(suffix))
         yield _Condition(RUNNING + suffix, (), [clips], bool(suffix))
         if read:

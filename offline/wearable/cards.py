@@ -9,10 +9,12 @@ from ..recording import Recording
 from . import scoring
 from .trials import Trial
 
-_LIMITS = [
-    "Arousal and valence are derived from the conditions of laboratory protocols, not from ratings.",
+_OF_PROTOCOLS = "Arousal and valence are derived from the conditions of laboratory protocols, not from ratings."
+_MIRRORED = (
     "Valence from the wrist separates stress from calm and nothing finer: it mirrors arousal, so the "
-    "high-valence-high-arousal and low-valence-low-arousal quadrants mean uncertainty, not joy or sadness.",
+    "high-valence-high-arousal and low-valence-low-arousal quadrants mean uncertainty, not joy or sadness."
+)
+_LIMITS = [
     "Amusement looks much like calm at the wrist. It is given a low prior, and is seldom the most probable class.",
     "Stress tasks also involve talking and gesturing, and the model cannot tell those from the stress itself.",
     "Probabilities assume that calm and stress are equally common. In daily life most 'stress' will be false alarms.",
@@ -25,15 +27,19 @@ _LIMITS = [
 
 
 def wearable(recordings: Sequence[Recording], trials: Sequence[Trial], folds: int) -> Card:
-    exercise = (
-        "Exercise was learned from stationary cycling alone."
-        if any(span.label == "exercise" for recording in recordings for span in recording.spans)
-        else "It has never seen exercise, and will take most of it for stress."
-    )
+    spans = [span for recording in recordings for span in recording.spans]
+    labels, exercised = {span.label for span in spans}, [span for span in spans if span.label == "exercise"]
+    mirrored = not labels & {"excitement", "sadness"}
+    limits = {
+        "It has never seen exercise, and will take most of it for stress.": not exercised,
+        "Exercise was learned from stationary cycling alone.": exercised and not any(span.origin for span in exercised),
+        _OF_PROTOCOLS: not any(span.origin for span in spans),
+        _MIRRORED: mirrored,
+    }
     return card_of(
         recordings,
-        caveat="valence only separates stress from calm",
-        limits=[exercise, *_LIMITS],
+        caveat="valence only separates stress from calm" if mirrored else "valence from the wrist is weak",
+        limits=[*(limit for limit, holds in limits.items() if holds), *_LIMITS],
         method=(
             f"{folds} folds by person, with everything refitted in each; default settings and no recorded baseline. "
             "Scored on each second's unsmoothed value whose 60 s window lies inside one condition. "

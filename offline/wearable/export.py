@@ -14,12 +14,13 @@ from ...devices.events import Floats
 from ...models import gcn
 from ...models.card import Card, Example, Header
 from ...models.wearable.baseline import NAMES
+from ...models.wearable.edges import FARTHEST, NEAREST
 from ..graph import Builder
 from .gcn_training import Fitted
 from .labels import AXES, CLASSES
 from .linear import CLIP
 
-_EDGES = gcn.NEAREST + gcn.FARTHEST
+_EDGES = NEAREST + FARTHEST
 
 
 def to_onnx(fitted: Fitted, card: Card) -> bytes:
@@ -45,8 +46,8 @@ def _search(graph: Builder, features: str, reference: str, width: int) -> str:
     columns = graph.op("Transpose", graph.op("Slice", reference, [0], [width], [1]))
     lengths = graph.op("Sqrt", graph.op("ReduceSum", graph.op("Mul", columns, columns), [0]))
     alike = graph.op("MatMul", features, graph.op("Div", columns, graph.op("Max", lengths, 1e-12)))
-    nearest = graph.op("TopK", alike, [gcn.NEAREST], names=("nearest_similarity", "nearest"))
-    farthest = graph.op("TopK", alike, [gcn.FARTHEST], largest=0, names=("farthest_similarity", "farthest"))
+    nearest = graph.op("TopK", alike, [NEAREST], names=("nearest_similarity", "nearest"))
+    farthest = graph.op("TopK", alike, [FARTHEST], largest=0, names=("farthest_similarity", "farthest"))
     return graph.op("Concat", nearest, farthest, axis=1, names=("neighbours",))
 
 
@@ -55,7 +56,7 @@ def _convolve(graph: Builder, fitted: Fitted, features: str, reference: str, nei
     adjacency = graph.compact("reference.adjacency", fitted.adjacency, np.int8)
     degrees = graph.op("Add", graph.op("ReduceSum", graph.op("Abs", adjacency), [1]), 1.0)
     roots_of_degrees = graph.op("Sqrt", degrees)
-    signs = np.array([1.0] * gcn.NEAREST + [-1.0] * gcn.FARTHEST) / np.sqrt(_EDGES + 1)
+    signs = np.array([1.0] * NEAREST + [-1.0] * FARTHEST) / np.sqrt(_EDGES + 1)
     hidden = features
     network: Any = fitted.network
     for layer, (convolution, root) in enumerate(zip(network.convolutions, network.roots, strict=True)):

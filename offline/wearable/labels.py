@@ -5,8 +5,13 @@ import numpy as np
 from ...devices.events import Floats, Ints
 from ..recording import Recording
 
-CLASSES = ("calm", "stress", "amusement", "exercise")
-AXES = {"arousal": {"stress": 1, "calm": 0}, "valence": {"stress": 0, "calm": 1, "amusement": 1}}
+PROTOCOL_CLASSES = ("calm", "stress", "amusement", "exercise")
+CLASSES = (*PROTOCOL_CLASSES, "excitement", "sadness")
+"""The last two are the corners of a rating that no public protocol reaches."""
+AXES = {
+    "arousal": {"stress": 1, "excitement": 1, "calm": 0, "sadness": 0},
+    "valence": {"stress": 0, "sadness": 0, "calm": 1, "amusement": 1, "excitement": 1},
+}
 """Which classes are high and low on each axis. The others leave it unlabelled."""
 ACTIVITIES = ("walking", "hand bike", "jogging")
 """They are trained on as exercise, and scored each by itself."""

@@ -14,11 +14,13 @@ from ...models.wearable import baseline
 from .labels import AXES, CLASSES
 from .windows import VARIATIONS, View, Windows, stack
 
-PRIORS = np.array([{"calm": 0.4, "stress": 0.4, "amusement": 0.08, "exercise": 0.1}[name] for name in CLASSES])
+PRIORS = np.array(
+    [{"amusement": 0.08, "exercise": 0.1, "excitement": 0.2, "sadness": 0.2}.get(name, 0.4) for name in CLASSES]
+)
 """The class shares that probabilities assume. Amusement is kept rare: at the wrist it looks much like calm."""
 CLIP = 4.0
 CALM_ADMITTED = 0.96
-_CALM, _STRESS, _AMUSEMENT = (CLASSES.index(name) for name in ("calm", "stress", "amusement"))
+_CALM, _AMUSEMENT, _SADNESS = (CLASSES.index(name) for name in ("calm", "amusement", "sadness"))
 
 
 def balance(windows: Windows) -> Floats:
@@ -103,7 +105,7 @@ def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
     windows = stack(views, [view.features.values for view in views])
     weights, absolute = balance(windows), windows.values[:, baseline.ABSOLUTE_COLUMNS]
     scaler = Scaler.fit(absolute, weights)
-    model = fit_logistic(scaler(absolute), ~np.isin(windows.labels, (_CALM, _AMUSEMENT)), weights)
+    model = fit_logistic(scaler(absolute), ~np.isin(windows.labels, (_CALM, _AMUSEMENT, _SADNESS)), weights)
     slopes = model.coef_[0] / scaler.scale
     calm = windows.labels == _CALM
     scores = np.nansum((absolute[calm] - scaler.centre) * slopes, 1)

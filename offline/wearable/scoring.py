@@ -10,7 +10,7 @@ from ...devices.events import Bools, Floats
 from ...models.card import Score, Skill
 from ...models.model import AXES
 from .. import metrics
-from .labels import ACTIVITIES, CLASSES, LABELS
+from .labels import ACTIVITIES, CLASSES, LABELS, PROTOCOL_CLASSES
 from .trials import AS_RECORDED, CONDITIONS, STRAP, Outcome, Trial
 
 POOLED = "all"
@@ -45,7 +45,7 @@ def _called(truth: str, called: str) -> Metric:
     def compute(people: Sequence[Outcome]) -> metrics.Figure:
         return metrics.share([outcome.called[_among(outcome, (truth,))] == CLASSES.index(called) for outcome in people])
 
-    return Metric(((truth,),), compute, 1 / len(CLASSES))
+    return Metric(((truth,),), compute, 1 / len(PROTOCOL_CLASSES))
 
 
 def _calibration(people: Sequence[Outcome]) -> metrics.Figure:
@@ -57,8 +57,8 @@ def _calibration(people: Sequence[Outcome]) -> metrics.Figure:
 
 
 METRICS = {
-    "arousal AUC": _auc("arousal", ("stress",), _UNSTRESSED),
-    "valence AUC": _auc("valence", _UNSTRESSED, ("stress",)),
+    "arousal AUC": _auc("arousal", ("stress", "excitement"), (*_UNSTRESSED, "sadness")),
+    "valence AUC": _auc("valence", (*_UNSTRESSED, "excitement"), ("stress", "sadness")),
     "valence AUC, amusement against calm": _auc("valence", ("amusement",), ("calm",)),
     "arousal calibration error": Metric((("stress",), ("calm",)), _calibration),
     **{f"{name} recognised": _called(name, name) for name in CLASSES},

@@ -11,7 +11,8 @@ from ...models.model import Model
 from ...models.runtime import Device
 from ...models.wearable.baseline import CalmRule, fixed_rule
 from .. import jobs
-from ..holdout import refuse_seen, split_people
+from ..holdout import require_labels, split_people
+from ..recipes import Fold
 from ..recording import Recording
 from . import cards, scoring
 from .export import to_onnx
@@ -25,26 +26,25 @@ log = logging.getLogger(__name__)
 FEWEST_PEOPLE = 6
 
 
-def train(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> tuple[bytes, Card]:
+def train(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> tuple[bytes, list[Fold]]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
     settings = Settings(seed=seed, device=jobs.torch_device(device))
     split = _split(recordings, folds)
     all_views = make_views(recordings, settings.seed)
-    trials = _cross_validate(recordings, all_views, split, settings)
+    trials, held_out = _cross_validate(recordings, all_views, split, settings)
     card = cards.wearable(recordings, trials, len(split))
     windows = gather(all_views, fixed_rule())
     (fitted,) = jobs.run("Training on everybody", fit, [(windows, settings)])
-    return to_onnx(fitted, card), card
+    return to_onnx(fitted, card), held_out
 
 
 def evaluate(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> list[Score]:
     settings = Settings(seed=seed, device=jobs.torch_device(device))
     split = _split(recordings, folds)
-    return scoring.scores(_cross_validate(recordings, make_views(recordings, settings.seed), split, settings))
+    return scoring.scores(_cross_validate(recordings, make_views(recordings, settings.seed), split, settings)[0])
 
 
 def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
-    refuse_seen(recordings, model)
     arguments = [(recording, model.path, fixed_rule(), None) for recording in recordings]
     found = scoring.scores([trial for trials in jobs.run("Scoring", run_trials, arguments) for trial in trials])
     if not found:
@@ -58,17 +58,13 @@ def make_views(recordings: Sequence[Recording], seed: int) -> list[View]:
 
 
 def _split(recordings: Sequence[Recording], folds: int) -> list[set[str]]:
-    stressed = {recording.person for recording in recordings if any(span.label == "stress" for span in recording.spans)}
-    if len(stressed) < FEWEST_PEOPLE:
-        raise MonitorError(
-            f"Training needs {FEWEST_PEOPLE} people with calm and stress, and these data have {len(stressed)}."
-        )
+    require_labels(recordings, FEWEST_PEOPLE, ("calm", "stress"))
     return split_people({recording.person for recording in recordings if recording.spans}, folds)
 
 
 def _cross_validate(
     recordings: Sequence[Recording], all_views: Sequence[View], split: Sequence[set[str]], settings: Settings
-) -> list[Trial]:
+) -> tuple[list[Trial], list[Fold]]:
     log.info("Training on %s.", "the GPU" if settings.device == "cuda" else "the CPU")
     arguments = [([view for view in all_views if view.person not in held_out], settings) for held_out in split]
     fitted = jobs.run("Training each fold", _fit_fold, arguments, parallel=settings.device == "cpu")
@@ -78,7 +74,8 @@ def _cross_validate(
             file = Path(folder, f"{fold}.onnx")
             file.write_bytes(model)
             tests += [(recording, file, rule, logistic) for recording in recordings if recording.person in held_out]
-        return [trial for trials in jobs.run("Scoring held-out people", run_trials, tests) for trial in trials]
+        trials = [trial for some in jobs.run("Scoring held-out people", run_trials, tests) for trial in some]
+    return trials, [Fold(held_out, *made[:2]) for held_out, made in zip(split, fitted, strict=True)]
 
 
 def _fit_fold(training: Sequence[View], settings: Settings) -> tuple[bytes, CalmRule, Logistic]:

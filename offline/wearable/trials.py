@@ -84,7 +84,7 @@ class Trial:
 def run_trials(recording: Recording, model_file: Path, rule: CalmRule, logistic: Logistic | None) -> list[Trial]:
     model = Model(model_file, Device.CPU)
     trials: list[Trial] = []
-    from_strap = all(chunk.stream.kind is Kind.BEATS for chunk in recording.chunks)
+    from_strap = all(chunk.stream.kind in (Kind.BEATS, Kind.ECG) for chunk in recording.chunks)
     for name, condition in CONDITIONS.items():
         wanted = any(span.scored and (name == AS_RECORDED or span.label != "exercise") for span in recording.spans)
         varied = condition.vary(recording) if wanted and from_strap == (name == STRAP) else None
@@ -97,7 +97,7 @@ def run_trials(recording: Recording, model_file: Path, rule: CalmRule, logistic:
 def _outcome(recording: Recording, model: Model, rule: CalmRule) -> Outcome:
     """The modality's own, unsmoothed values, exactly as `replay` gives them."""
     rows: list[tuple[float, int, float | None, float | None]] = []
-    engine = Engine([model], recording.person, {model.modality: Extractor(rule)})
+    engine = Engine([model], recording.person, {model.modality: Extractor(rule, recording.seated)})
     for estimate in engine.run(with_ticks(recording.chunks)):
         reading = estimate.modalities["wearable"]
         called = CLASSES.index(max(reading.classes, key=reading.classes.__getitem__)) if reading.classes else -1
@@ -108,7 +108,8 @@ def _outcome(recording: Recording, model: Model, rule: CalmRule) -> Outcome:
 
 def _logistic_outcome(recording: Recording, rule: CalmRule, logistic: Logistic) -> Outcome:
     """Under the same rules for abstaining, at every tenth tick."""
-    features = doubt_exertion(Baseline(rule).apply(extract(recording)))
+    features = Baseline(rule).apply(extract(recording))
+    features = features if recording.seated else doubt_exertion(features)
     called, axes = logistic.predict(features.values)
     called[[signal.status is not Status.OK for signal in features.signals]] = -1
     axes[np.isin(called, (-1, CLASSES.index("exercise")))] = np.nan

@@ -10,6 +10,8 @@ from ...devices.events import Chunk, Kind, Stream
 from ...models.wearable.pulse import RATE_HZ, Pulse
 from ..recording import Recording, Span
 
+_ALIKE = {Kind.EDA: (Kind.EDA_CHANGE,), Kind.PULSE: (Kind.ECG, Kind.BEATS)}
+
 
 def excerpt(recording: Recording, from_s: float, to_s: float = np.inf) -> Recording:
     """As if the monitor had been started at `from_s`."""
@@ -19,7 +21,9 @@ def excerpt(recording: Recording, from_s: float, to_s: float = np.inf) -> Record
 
 
 def without(recording: Recording, *kinds: Kind) -> Recording:
-    return _with_chunks(recording, [chunk for chunk in recording.chunks if chunk.stream.kind not in kinds])
+    """EDA stands for its changes too, and the pulse for every source of beats."""
+    gone = {*kinds, *(other for kind in kinds for other in _ALIKE.get(kind, ()))}
+    return _with_chunks(recording, [chunk for chunk in recording.chunks if chunk.stream.kind not in gone])
 
 
 def over_ble(recording: Recording, rng: np.random.Generator) -> Recording:

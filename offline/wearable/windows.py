@@ -117,12 +117,7 @@ def extract(recording: Recording) -> Features:
             if seconds:
                 parts.append(extractor.at(recording.origin, seconds))
                 done_s = seconds[-1]
-    return Features(
-        np.concatenate([part.elapsed_s for part in parts]),
-        parts[0].names,
-        np.concatenate([part.values for part in parts]),
-        [signal for part in parts for signal in part.signals],
-    )
+    return Features.joined(parts)
 
 
 def gather(views: Sequence[View], rule: CalmRule) -> Windows:

@@ -12,10 +12,12 @@ from wer_monitor.devices.errors import MonitorError
 from wer_monitor.devices.events import Chunk, Kind, Stream
 from wer_monitor.models.card import Card
 from wer_monitor.models.eeg import network
+from wer_monitor.models.eeg.extractor import Extractor
 from wer_monitor.models.estimate import EMOTIONS, QUADRANTS
 from wer_monitor.models.model import Model
 from wer_monitor.offline import scoring
 from wer_monitor.offline.eeg import export, fitting, labels, trials, windows
+from wer_monitor.offline.playing import extract
 from wer_monitor.offline.recording import Recording, Span
 
 ELECTRODES = ("F3", "F4", "T7", "T8", "O1", "O2")
@@ -59,7 +61,7 @@ def test_it_learns_a_planted_structure_and_a_graph_that_is_not_uniform(classes, 
     assert min(accuracy.value, arousal.value, valence.value) > 0.9
     assert scoring.skills(found)[0].axes.keys() == {fitted.task.vector, "arousal", "valence"}
 
-    features = next(windows.extract(strangers[0])).rows(list(range(12, 60)))
+    features = next(extract(strangers[0], Extractor())).rows(list(range(12, 60)))
     graphs = model.inspect(features, "graph")
     assert graphs.sum(2) == pytest.approx(1)
     between = graphs[:, ~np.eye(6, dtype=bool)]
@@ -70,7 +72,7 @@ def test_it_learns_a_planted_structure_and_a_graph_that_is_not_uniform(classes, 
 def test_soft_labels_and_class_weights_shape_the_probabilities():
     classes = ("low_valence", "high_valence")
     stranger = person(10, classes)
-    features = next(windows.extract(stranger))
+    features = next(extract(stranger, Extractor()))
     targets = labels.targets_at(stranger, labels.task_of([stranger]), features.elapsed_s)
     values, targets = features.values[targets.any(1)], targets[targets.any(1)]
     soft = trained(classes, soft=True).predict(values)

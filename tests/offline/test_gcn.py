@@ -80,7 +80,7 @@ def test_a_subgraph_is_balanced_and_shares_nobody_with_the_windows_that_attach()
     assert sorted([*labelled, *unlabelled, *others]) == list(range(12))
     rows = sampler.labelled(labelled, 5000)
     assert set(windows.people[rows]) == set(labelled)
-    assert np.bincount(windows.labels[rows]) / 5000 == pytest.approx(PRIORS / PRIORS.sum(), abs=0.03)
+    assert np.bincount(windows.labels[rows]) / 5000 == pytest.approx(PRIORS[:4] / PRIORS[:4].sum(), abs=0.03)
     assert set(windows.people[sampler.pool[sampler.unlabelled(unlabelled, 50)]]) == set(unlabelled)
 
 

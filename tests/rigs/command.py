@@ -25,6 +25,19 @@ def records(result):
     return [json.loads(line) for line in result.stdout.splitlines()]
 
 
+def told(*arguments):
+    """What a command that succeeds says on standard error."""
+    result = run(*arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stderr
+
+
+def answer(*arguments):
+    result = run(*arguments, "--json")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
 def refusal(result):
     assert result.returncode == 2, result.stderr
     assert "Traceback" not in result.stderr
@@ -50,13 +63,25 @@ class Monitor:
         self.process = subprocess.Popen(
             [COMMAND, *map(str, arguments)], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE
         )
-        self.records, self.messages = [], []
+        self.records, self.arrivals, self.messages = [], [], []
         self._readers = [
-            threading.Thread(target=lambda: self.records.extend(map(json.loads, self.process.stdout))),
+            threading.Thread(target=self._collect),
             threading.Thread(target=lambda: self.messages.extend(map(bytes.decode, self.process.stderr))),
         ]
         for reader in self._readers:
             reader.start()
+
+    def _collect(self):
+        for line in self.process.stdout:
+            self.arrivals.append(time.time())
+            self.records.append(json.loads(line))
+
+    def reach(self, elapsed_s):
+        self.wait_for(lambda: self.records and self.records[-1]["elapsed"] >= elapsed_s)
+
+    def stop(self):
+        self.process.terminate()
+        assert self.finish() == 0, self.said
 
     @property
     def said(self):
@@ -84,3 +109,11 @@ class Monitor:
         self.finish()
         self.process.stdout.close()
         self.process.stderr.close()
+
+
+def flat(value, path=""):
+    """Nested records as one mapping, which `pytest.approx` can compare."""
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {key: leaf for name, part in items for key, leaf in flat(part, f"{path}/{name}").items()}
+    return {path: value}

@@ -1,0 +1,1 @@
+raise RuntimeError("liblsl is kept from starting outside a network namespace")
