@@ -35,6 +35,8 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/eeg.py $(call data,eegmat/Subject00_1.edf formats/muselsl/*.csv)
 	$(BIN)/python benchmarks/voice.py $(call data,emodb) --whisper-folder $(WER_MONITOR_WHISPER)
 	tests/isolated $(BIN)/python benchmarks/live.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
+	tests/isolated $(BIN)/python benchmarks/sessions.py
+	$(BIN)/python benchmarks/adapting.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

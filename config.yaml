@@ -11,6 +11,18 @@ seated: false           # true if the person stays seated, so that a heart rate 
 # source: 9ff167        # the name or address of a device to take, or a list of them
 # model: my-model.onnx  # in place of the bundled one, or a list with one for each modality
 
+# Labels for a session; see docs/labels.md.
+rating_scale: "1:9"     # the ends of the scale on which `rate` takes valence and arousal
+# markers: PsychoPy     # the LSL marker streams to record. By default all, or write none
+# conditions:
+#   - marker: task start
+#     until: task end
+#     label: stress
+# prompts:
+#   - every_s: 300
+#     jitter_s: 60
+#     text: How do you feel?
+
 # The voice model's input. By default it is whisper, or attributes where Whisper's weights cannot be had.
 # voice_front_end: attributes
 # whisper_folder: whisper-base  # holds the weights of openai/whisper-base, in place of a download

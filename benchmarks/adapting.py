@@ -45,7 +45,7 @@ def wearers(dataset, recordings, folds):
     for own, model, rule in people_of(dataset, recordings, folds):
         own = [one for one in own if any(span.label == "stress" for span in one.spans)]
         try:
-            results.append(adapt(own, blocks_of(own, model, rule), model)[1])
+            results.append(adapt(own, model, rule)[1])
         except MonitorError:
             skipped += 1
     print(f"{dataset}: {len(results)} people; {skipped} more have too few blocks")
@@ -90,7 +90,7 @@ def speaker(clips, folder, whisper_folder):
             rows.append((start_s, start_s := start_s + len(sounds[-1]) / audio.RATE_HZ, emotion))
     soundfile.write(folder / "speech.wav", np.concatenate(sounds), audio.RATE_HZ)
     (config := folder / "config.yaml").write_text(f"whisper_folder: {whisper_folder.resolve()}")
-    command("replay", folder / "speech.wav", "--record", folder / "sessions", "--config", config)
+    command("replay", folder / "speech.wav", "--record", folder / "sessions", "--config", config, "--person", "x")
 
     def run(name, spans, *arguments):
         lines = ["start,end,label", *(",".join(map(str, span)) for span in spans)]

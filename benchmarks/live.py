@@ -1,5 +1,7 @@
 """Measures the processor time and memory of `start` with a wristband, a headset and a microphone at once.
 
+A second monitor on the same devices does not record, which shows what recording costs. Then models are swapped.
+
 tests/isolated python benchmarks/live.py DATA WHISPER_FOLDER
 
 The devices are the tests' rigs: an E4 and a Muse over LSL with simulated signals, and real speech without pause.
@@ -18,37 +20,56 @@ sys.path.append(str(TESTS))
 os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
 
 import psutil  # noqa: E402
-from rigs import command, lsl_bridge, lsl_publishers, pulse_audio, signals  # noqa: E402
+from rigs import command, lsl_bridge, lsl_publishers, ordeals, pulse_audio, sessions, signals  # noqa: E402
+from wer_monitor.models.model import BUNDLED  # noqa: E402
 
-SECONDS = 60
+SECONDS = 120
+
+
+def shares_of_a_core(monitors: list[command.Monitor]) -> list[float]:
+    def used_s() -> list[float]:
+        return [sum(psutil.Process(monitor.process.pid).cpu_times()[:2]) for monitor in monitors]
+
+    before_s = used_s()
+    time.sleep(SECONDS)
+    return [(after_s - then_s) / SECONDS for after_s, then_s in zip(used_s(), before_s, strict=True)]
 
 
 def measure(data: Path, whisper_folder: Path) -> None:
-    eeg = signals.simulated_eeg(200, rate_hz=256, electrodes=lsl_publishers.MUSE)
+    eeg = signals.simulated_eeg(540, rate_hz=256, electrodes=lsl_publishers.MUSE)
     with contextlib.ExitStack() as stack:
         rigs = lsl_bridge.Bridge(), lsl_publishers.Publisher("muselsl"), pulse_audio.Microphone()
         band, headset, room = map(stack.enter_context, rigs)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (folder / "config.yaml").write_text(
-            f"profile: [empatica, muse, voice]\nwhisper_folder: {whisper_folder.resolve()}"
+        (config := folder / "config.yaml").write_text(f"whisper_folder: {whisper_folder.resolve()}")
+        os.environ.update(
+            room.environment, DBUS_SYSTEM_BUS_ADDRESS=f"unix:path={folder}/none", WER_MONITOR_HOME=str(folder)
         )
-        os.environ.update(room.environment, DBUS_SYSTEM_BUS_ADDRESS=f"unix:path={folder}/none")
         room.play(signals.speech(data, "03a01Nc", "03a02Wb", "03b01Fa", "03b02Tb"), loop=True)
-        monitor = stack.enter_context(command.Monitor("start", "--config", folder / "config.yaml"))
-        monitor.wait_for(lambda: band.listened_to and headset.listened_to)
-        stack.enter_context(signals.feeding(signals.simulated(200), band.send, 11 / 64)).set()
+        stack.enter_context(signals.feeding(signals.simulated(540), band.send, 11 / 64)).set()
         stack.enter_context(signals.feeding({"eeg": eeg}, headset.send, 12 / 256)).set()
-        monitor.wait_for_status("ok")
-        process, seen = psutil.Process(monitor.process.pid), len(monitor.records)
-        before_s = sum(process.cpu_times()[:2])
-        time.sleep(SECONDS)
-        share = (sum(process.cpu_times()[:2]) - before_s) / SECONDS
-        peak_kb = int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0])
-        good = sum(
-            all(one["status"] == "ok" for one in record["modalities"].values()) for record in monitor.records[seen:]
-        )
-        print(f"{share:.1%} of a core; {process.memory_info().rss / 1e6:.0f} MB, at most {peak_kb * 1024 / 1e6:.0f} MB")
-        print(f"all three were ok in {good} of {len(monitor.records) - seen} estimates")
+        for profile in ("empatica", "empatica,muse,voice"):
+            start = "start", "--profile", profile, "--config", config
+            with command.Monitor(*start, "--record", folder) as monitor:
+                with command.Monitor(*start, "--no-record") as plain:
+                    monitor.wait_for_status("ok")
+                    plain.wait_for_status("ok")
+                    seen, (share, without) = len(monitor.records), shares_of_a_core([monitor, plain])
+                status = Path(f"/proc/{monitor.process.pid}/status").read_text()
+                now_mb, peak_mb = (
+                    int(status.partition(key)[2].split()[0]) * 1024 / 1e6 for key in ("VmRSS:", "VmHWM:")
+                )
+                print(f"{profile}: {share:.2%} of a core; {now_mb:.0f} MB, at most {peak_mb:.0f} MB")
+                print(f"  {without:.2%} with --no-record: recording adds {share / without - 1:.1%}")
+                found = [record["modalities"].values() for record in monitor.records[seen:]]
+                good = sum(all(one["status"] == "ok" for one in some) for some in found)
+                print(f"  all was ok in {good} of {len(found)} estimates")
+                if "voice" in profile:
+                    names = "wearable", "eeg", "voice-whisper"
+                    files = [sessions.variant(name, folder / f"{name}.onnx").path for name in names]
+                    first = len(monitor.records)
+                    sizes_mb = ordeals.swapping(monitor, files + [BUNDLED[name] for name in names], 100)
+                    print(f"  100 swaps, of the three by turns: {ordeals.report(monitor, first, sizes_mb)}")
 
 
 if __name__ == "__main__":

@@ -221,7 +221,8 @@ class ClockMap:
             self._reviewed, self._least_delay_s = arrival, delay_s
         elif arrival - self._reviewed >= _REVIEW_S:
             if self._usual_delay_s is None:
-                self._usual_delay_s = min(0.0, self._least_delay_s)
+                # A backlog runs ahead only until it has pulled the clock along. Its end is no stall.
+                self._usual_delay_s = 0.0 if ahead_s else min(0.0, self._least_delay_s)
             error_s = self._least_delay_s - self._usual_delay_s
             if error_s > _STALLED_S:
                 self._drift_s += error_s

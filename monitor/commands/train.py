@@ -69,13 +69,12 @@ def train(
     reading = options.reading(sessions, modality, options.label_sources(labels, at, scale, settings), settings, own)
     present = _present(modality, model, remote, settings, person, reading.front_end)
     if person:
-        from ...offline.labelled import blocks_of
         from ...offline.personal.adapting import adapt
 
         say(f"Adapting {present.id} to {person}.")
         theirs = [session.folder for session in sessions if session.manifest.person == person]
         recordings = datasets.load(theirs, modality, reading.for_model(present), present.header.classes)
-        new, comparison = adapt(recordings, blocks_of(recordings, present), present)
+        new, comparison = adapt(recordings, present)
         write_private(out := out or Path(f"{new.id}.onnx"), new.content)
     else:
         from ...offline import general

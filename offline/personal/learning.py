@@ -81,19 +81,22 @@ def _add_to_head(draft: Draft, change: Floats) -> None:
 def _voice(draft: Draft, lesson: Lesson) -> None:
     """The ELM's least squares, with the person's sums added to a multiple of the identity in place of the corpora's.
 
-    Those would take 160 MB. What all of the person's windows share is left to their baseline, which follows the room.
+    Those would take 160 MB. The bias takes up what all of the person's windows share, with no penalty.
     """
     assert draft.header.voices
     rows, weights = draft.into("output.weight", lesson.features), draft["output.weight"]
     means = np.array([draft.header.voices.means[name] for name in draft.header.classes])
     centre = rows.mean(0)
-    rows, errors = rows - centre, lesson.targets @ means - rows @ weights.T
+    rows, errors = rows - centre, lesson.targets @ means - rows @ weights.T - draft["output.bias"]
     # The same solution as from the sums HᵀH and HᵀT, by the smaller matrix.
     kernel = rows @ rows.T
     kernel[np.diag_indices_from(kernel)] += VOICE_PENALTY * rows.shape[1]
     solved = cast("Floats", np.linalg.solve(kernel, errors - errors.mean(0)))
     change = rows.T @ solved
-    draft["output.weight"], draft["output.bias"] = weights + change.T, draft["output.bias"] - centre @ change
+    draft["output.weight"], draft["output.bias"] = (
+        weights + change.T,
+        draft["output.bias"] + errors.mean(0) - centre @ change,
+    )
 
 
 LEARN: dict[Modality, Callable[[Draft, Lesson], None]] = {

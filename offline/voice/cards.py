@@ -40,7 +40,8 @@ def voice(recordings: Sequence[Recording], trials: Sequence[Trial], folds: int) 
             "by clip, the one with the most speech. The choice is among all of the model's emotions, and clips of "
             "calm and boredom are heard but not scored. A neutral baseline is five clips, or half of those there are. "
             "Logistic regression has the same front end and no baseline. The model was then trained on everybody."
-        ),
+        )
+        + " A session's speech stays in its own order, and its clips are four windows each." * (not acted),
         scores=scoring.scores(trials, RECALL),
         skills=scoring.skills(unseen or trials),
     )

@@ -16,6 +16,7 @@ from ...models.model import Model
 from ...models.runtime import Device
 from ...models.voice import quality
 from ...models.voice.extractor import Extractor
+from ..datasets import sessions
 from ..playing import Keeping, Played, said_in
 from ..scoring import Trial
 from ..tasks import Task
@@ -73,7 +74,8 @@ def run_trials(
     # A model that lacks an emotion gives it 0, and is scored on it all the same.
     task, given = Task(EMOTIONS), (*model.header.classes, *model.header.axes)
     widen = np.equal.outer(given, (*task.classes, *task.axes))
-    clips = [clips[int(at)] for at in np.random.default_rng(zlib.crc32(person.encode())).permutation(len(clips))]
+    if dataset != sessions.SOURCE.name:
+        clips = [clips[int(at)] for at in np.random.default_rng(zlib.crc32(person.encode())).permutation(len(clips))]
     plains = {id(one): plain(one.values) for clip in clips for one in (clip.clean, clip.noisy) if one} if plain else {}
     trials: list[Trial] = []
     for condition in _conditions(clips, brief=unseen):

@@ -3,6 +3,7 @@
 import http.client
 import json
 import stat
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def test_a_hundred_swaps_lose_and_mix_nothing(tmp_path, model):
     alone = {one.id: records(run("replay", session.folder, "--model", one.path)) for one in (model, other)}
     expected = [wearable(alone[wearable(one)["model"]][at]) for at, one in enumerate(live)]
     assert flat([*map(wearable, live)]) == pytest.approx(flat(expected), abs=1e-3)
-    firsts = [new for old, new in zip(live, live[1:], strict=False) if wearable(old)["model"] != wearable(new)["model"]]
+    firsts = [new for old, new in pairwise(live) if wearable(old)["model"] != wearable(new)["model"]]
     assert len(firsts) > 50
     assert all(one["arousal"] == wearable(one)["arousal"] for one in firsts)
 
@@ -127,8 +128,9 @@ def test_the_port_wants_the_token_which_only_the_owner_can_read(export):
         assert {*map(status, refused)} == {403}
         assert [status(token, body) for body in (b"[", b'{"text": 1}', b" " * 100_000)] == [400, 400, 413]
         assert status(token, b'{"text": "mine"}') == 200
-        monitor.stop()
-    assert [one.text for one in sessions.events_of(sessions.only(Path("sessions")), Mark)][0] == "mine"
+        monitor.process.terminate()
+        monitor.finish()
+    assert [one.text for one in sessions.events_of(sessions.only(Path("sessions")), Mark)] == ["mine"]
     assert not file.exists()
 
 
@@ -150,7 +152,7 @@ def test_with_several_monitors_it_asks_which_and_forgets_a_dead_one(export):
 
 
 def test_prompts_come_at_their_times_and_ratings_are_stored_on_one_scale():
-    Path("config.yaml").write_text("wer_monitor: 1\nprompts:\n  - {at_s: 3, text: Well?}\n")
+    Path("config.yaml").write_text("wer_monitor: 1\nprompts:\n  - at_s: 3\n    text: Well?\n")
     with Monitor("demo", "--speed", 2, "--record", "sessions") as monitor:
         monitor.reach(4)
         assert answer("status")["prompt"]["text"] == "Well?"

@@ -77,3 +77,14 @@ def swapping(monitor, files, count):
         assert reply["old"] != reply["new"]
         sizes_mb.append(process.memory_info().rss / 1e6)
     return sizes_mb
+
+
+def report(monitor, first, sizes_mb):
+    """Of the ticks from the `first`, which must all be there. One is due at the time that it carries."""
+    found = monitor.records[first:]
+    assert np.ptp(np.diff([one["elapsed"] for one in found])) < 1e-3
+    late_ms = 1000 * (np.array(monitor.arrivals[first:]) - [one["time"] for one in found])
+    return (
+        f"{len(found)} ticks, late by {np.median(late_ms):.1f} ms, at most {late_ms.max():.1f}; "
+        f"{np.median(sizes_mb[10:20]):.0f} MB after 15 swaps, {np.median(sizes_mb[-10:]):.0f} at the end"
+    )

@@ -1,0 +1,91 @@
+"""Measures what a session survives, and what swapping, replaying and adapting cost.
+
+tests/isolated python benchmarks/sessions.py
+
+The band is simulated, behind the tests' E4 server.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+TESTS = Path(__file__).parent.parent / "tests"
+sys.path.append(str(TESTS))
+os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
+
+import numpy as np  # noqa: E402
+from rigs import command, lsl_bridge, ordeals, sessions  # noqa: E402
+from wer_monitor.models.model import BUNDLED  # noqa: E402
+
+KILLS, SWAPS = 50, 100
+LABELS = {"wearable": ("calm", "stress", "x"), "eeg": ("calm", "stress", "x"), "voice": ("neutral", "anger", "x")}
+
+
+def kills(folder: Path) -> None:
+    moments_s = np.random.default_rng(0).uniform(0, 3, KILLS)
+    with ThreadPoolExecutor(2) as pool:
+        lost_s = list(pool.map(ordeals.killed, (folder / f"kill-{number}" for number in range(KILLS)), moments_s))
+    print(f"{KILLS} kills: each session replayed; lost {np.mean(lost_s):.2f} s on average, at most {max(lost_s):.2f}")
+
+
+def swaps(folder: Path, rate_hz: int) -> None:
+    files = [sessions.variant("wearable", folder / "other.onnx").path, BUNDLED["wearable"]]
+    with ordeals.counting(folder / f"swaps-{rate_hz}", rate_hz=rate_hz) as (monitor, _):
+        monitor.reach(30)
+        first = len(monitor.records)
+        sizes_mb = ordeals.swapping(monitor, files, SWAPS)
+        monitor.stop()
+    counts = ordeals.counts_in(sessions.only(folder / f"swaps-{rate_hz}"))
+    assert counts == list(range(len(counts)))
+    print(f"{SWAPS} swaps at {rate_hz} Hz: {ordeals.report(monitor, first, sizes_mb)}")
+
+
+def timed(*arguments: object) -> tuple[float, float]:
+    """Seconds, and the peak of memory in MB."""
+    began, peak_kb = time.perf_counter(), 0
+    with subprocess.Popen(
+        [command.COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        status = Path(f"/proc/{process.pid}/status")
+        while process.poll() is None:
+            peak_kb = int([*status.read_text().partition("VmHWM:")[2].split(), peak_kb][0])
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return time.perf_counter() - began, peak_kb * 1024 / 1e6
+
+
+def long_sessions(folder: Path) -> None:
+    """With a chunk of each stream and a tick for every second, as `start` records them."""
+    for hours, modalities in ((1, ["wearable"]), (8, ["wearable"]), (1, list(LABELS)), (8, list(LABELS))):
+        session = sessions.record(folder, sessions.simulated(modalities, hours * 3600, block_s=1), modalities)
+        size_mb = (session.folder / "session.xdf").stat().st_size / 1e6
+        print(
+            "{} h of {}, {:.0f} MB: replayed in {:.1f} s and {:.0f} MB".format(
+                hours, ", ".join(modalities), size_mb, *timed("replay", session.folder)
+            )
+        )
+        for modality in modalities if len(modalities) > 1 else ():
+            rows = "".join(
+                f"\n{marker},{label}" for marker, label in zip(sessions.PHASES, LABELS[modality], strict=True)
+            )
+            (table := folder / "conditions.csv").write_text(f"marker,label{rows}")
+            arguments = "--labels", table, "--out", folder / "adapted.onnx", "--overwrite"
+            print(
+                "  adapted the {} model in {:.1f} s and {:.0f} MB".format(
+                    modality, *timed("train", modality, session.folder, *arguments)
+                )
+            )
+
+
+if __name__ == "__main__":
+    assert lsl_bridge.confined(), "Run this under tests/isolated."
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["WER_MONITOR_HOME"] = name
+        kills(Path(name))
+        for rate_hz in (1, 10):
+            swaps(Path(name), rate_hz)
+        long_sessions(Path(name))
