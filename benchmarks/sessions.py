@@ -21,7 +21,7 @@ import numpy as np  # noqa: E402
 from rigs import command, lsl_bridge, ordeals, sessions  # noqa: E402
 from wer_monitor.models.model import BUNDLED  # noqa: E402
 
-KILLS, SWAPS = 50, 100
+KILLS = 50
 LABELS = {"wearable": ("calm", "stress", "x"), "eeg": ("calm", "stress", "x"), "voice": ("neutral", "anger", "x")}
 
 
@@ -32,16 +32,16 @@ def kills(folder: Path) -> None:
     print(f"{KILLS} kills: each session replayed; lost {np.mean(lost_s):.2f} s on average, at most {max(lost_s):.2f}")
 
 
-def swaps(folder: Path, rate_hz: int) -> None:
+def swaps(folder: Path, rate_hz: int, count: int) -> None:
     files = [sessions.variant("wearable", folder / "other.onnx").path, BUNDLED["wearable"]]
     with ordeals.counting(folder / f"swaps-{rate_hz}", rate_hz=rate_hz) as (monitor, _):
         monitor.reach(30)
         first = len(monitor.records)
-        sizes_mb = ordeals.swapping(monitor, files, SWAPS)
+        sizes_mb = ordeals.swapping(monitor, files, count)
         monitor.stop()
     counts = ordeals.counts_in(sessions.only(folder / f"swaps-{rate_hz}"))
     assert counts == list(range(len(counts)))
-    print(f"{SWAPS} swaps at {rate_hz} Hz: {ordeals.report(monitor, first, sizes_mb)}")
+    print(f"{count} swaps at {rate_hz} Hz: {ordeals.report(monitor, first, sizes_mb)}")
 
 
 def timed(*arguments: object) -> tuple[float, float]:
@@ -86,6 +86,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         os.environ["WER_MONITOR_HOME"] = name
         kills(Path(name))
-        for rate_hz in (1, 10):
-            swaps(Path(name), rate_hz)
+        for rate_hz, count in ((1, 100), (10, 1000)):
+            swaps(Path(name), rate_hz, count)
         long_sessions(Path(name))

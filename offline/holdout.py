@@ -88,9 +88,15 @@ def card_of(recordings: Sequence[Recording], caveat: str, **fields: Any) -> Card
     ]
     restricted = [source.name for source in sources if not source.commercial]
     devices = {chunk.stream.device for recording in recordings for chunk in recording.chunks}
+    own = [source.name == sessions.SOURCE.name for source in sources]
+    terms = {
+        f"non-commercial use only, because of {', '.join(restricted)}": restricted,
+        "credit its sources": not restricted and not all(own),
+        sessions.SOURCE.terms: any(own),
+    }
     of_data = {
         "caveat": f"{SIMULATED}; {caveat}" if script.DEVICE in devices and SIMULATED not in caveat else caveat,
-        "terms": f"non-commercial use only, because of {', '.join(restricted)}" if restricted else "credit its sources",
+        "terms": "; ".join(text for text, holds in terms.items() if holds),
         "sources": sources,
         "devices": sorted(devices - {script.DEVICE}),
         "fingerprints": sorted({mark for recording in recordings for mark in recording.fingerprints()}),

@@ -48,7 +48,7 @@ def personal(
     return Card(
         caveat=own.caveat,
         limits=list(dict.fromkeys([_LIMIT, *own.limits, *general.limits, *sharing])),
-        terms=general.terms,
+        terms="; ".join(dict.fromkeys(filter(None, (*general.terms.split("; "), own.terms)))),
         sources=[*general.sources, *own.sources],
         devices=own.devices,
         method=(

@@ -86,5 +86,5 @@ def report(monitor, first, sizes_mb):
     late_ms = 1000 * (np.array(monitor.arrivals[first:]) - [one["time"] for one in found])
     return (
         f"{len(found)} ticks, late by {np.median(late_ms):.1f} ms, at most {late_ms.max():.1f}; "
-        f"{np.median(sizes_mb[10:20]):.0f} MB after 15 swaps, {np.median(sizes_mb[-10:]):.0f} at the end"
+        f"MB in each fifth: {', '.join(f'{np.median(some):.0f}' for some in np.array_split(sizes_mb, 5))}"
     )
