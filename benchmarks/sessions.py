@@ -5,6 +5,7 @@ tests/isolated python benchmarks/sessions.py
 The band is simulated, behind the tests' E4 server.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -83,6 +84,8 @@ def long_sessions(folder: Path) -> None:
 
 if __name__ == "__main__":
     assert lsl_bridge.confined(), "Run this under tests/isolated."
+    # A full collection in this process takes 70 ms, and would be taken for a late tick.
+    gc.freeze()
     with tempfile.TemporaryDirectory() as name:
         os.environ["WER_MONITOR_HOME"] = name
         kills(Path(name))

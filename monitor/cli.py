@@ -1,6 +1,7 @@
 """The `wer-monitor` command."""
 
 import errno
+import io
 import os
 import signal
 import sys
@@ -88,5 +89,8 @@ for _command in (start, demo, replay, devices, status, mark, rate, baseline, swa
 def main() -> None:
     # Every matrix here is small, and idle BLAS threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A table holds users' text, and on Windows a pipe has the locale's code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app()

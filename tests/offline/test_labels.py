@@ -152,3 +152,9 @@ def test_a_table_given_afterwards_is_kept_and_replaces_the_recorded_conditions(t
     sessions.scripted(tmp_path / "sessions", seconds=5, seed=1)
     table.write_text("start,end,label\n0,4,calm\n")
     assert "which of the 2 sessions" in refusal(run("label", "sessions", "--labels", table))
+
+
+def test_a_label_that_the_terminal_cannot_show_is_no_crash(session, monkeypatch):
+    Path("config.yaml").write_text("wer_monitor: 1\nconditions: [{marker: video start, label: 安静}]", "utf-8")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "??" in run("label", session.folder).stdout
