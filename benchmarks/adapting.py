@@ -67,7 +67,7 @@ def another_day(recordings, folds):
             extractor = Extractor(rule)
             list(extract(replace(cycling[0], baseline=SetBaseline(0, 120)), extractor))
             for name, stored in zip(found, (None, extractor.rested()), strict=True):
-                blocks = blocks_of([replace(stress[0], stored=stored)], model, rule)
+                blocks = blocks_of([replace(stress[0], changes=((0, stored),) if stored else ())], model, rule)
                 arousal = [(one.span.label, np.nan_to_num(one.said_by(model)[:, -2])) for one in blocks]
                 ends = [[values for label, values in arousal if label == end] for end in ("stress", "calm")]
                 found[name] += [[np.concatenate(end) for end in ends]] if all(ends) else []

@@ -91,6 +91,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A table holds users' text, and on Windows a pipe has the locale's code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="replace")  # pyright: ignore[reportUnknownMemberType]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app()

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..devices.errors import MonitorError
 from ..devices.events import Chunk, Event, Mark, SetBaseline, Stream
-from ..devices.session.layout import Heard, Manifest
+from ..devices.session.layout import Heard, Manifest, checked_person, unnamed
 from ..devices.session.recorder import Recorder
 from ..devices.ticks import BLOCK_S, Pace, with_ticks
 from ..models.engine import NO_SHELF, Shelf
@@ -102,9 +102,7 @@ def run(source: Source, options: Options, config: Config) -> None:
 
 def _open(source: Source, options: Options, config: Config) -> Running:
     device, named = options.device or config.device, options.person or config.person
-    person = named or f"{'simulated' if source.command == 'demo' else 'p'}-{secrets.token_hex(4)}"
-    if not person.isprintable() or len(person) > 100:
-        raise MonitorError("A person's id must be one line of at most 100 printable characters.")
+    person = checked_person(named or (f"simulated-{secrets.token_hex(4)}" if source.command == "demo" else unnamed()))
     chosen = choose(source.modalities, options.model or [], config, named, device)
     heard: list[Heard] = []
     settings = replace(

@@ -94,15 +94,18 @@ def compare(blocks: Sequence[Block], new: Answers, present: Answers, present_id:
     right_new, right_present = (round(float(weights @ hit), 4) for hit in hits)
     gains = np.bincount(units, weights * (hits[0].astype(float) - hits[1])).astype(float).round(12)
     gain, luck = right_new - right_present, _luck(gains)
+    chance = 1 / len(np.unique(truths))
     noun = "people" if by_people else "stretches of time"
     outputs_new, outputs_present = (_outputs(answers.header.card) for answers in (new, present))
     doubts = {
         "The new one is worse.": gain <= -SMALLEST_GAIN and luck <= MOST_LUCK,
+        "The new one is behind, though on too little data to be sure.": gain <= -SMALLEST_GAIN,
         "The new one is no better.": gain <= 0,
         "The gain is too small to count.": gain < SMALLEST_GAIN,
         f"The gain may be luck: it takes a lead in at least {_FEWEST_UNITS} {noun}, and few behind.": luck > MOST_LUCK,
         "The new one is right more often, but its probabilities are further from the truth.": errors[0] > errors[1],
-        "The new one is ahead, but has not been shown to beat chance.": not outputs_new,
+        "The new one is ahead, but has not been shown to beat chance.": not outputs_new
+        or right_new < chance + SMALLEST_GAIN,
     }
     doubt = next((text for text, holds in doubts.items() if holds), None)
     lost = [name for name in present.header.classes if name not in new.header.classes and not question.axis]

@@ -1,10 +1,11 @@
 """What scoring needs from a run of the engine: the features that went in, and the numbers that came out."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..devices.events import Chunk, Floats, SetBaseline, Tick, UseBaseline
+from ..devices.events import Chunk, Event, Floats, SetBaseline, Tick, UseBaseline
 from ..devices.ticks import with_ticks
 from ..models.card import Header
 from ..models.estimate import Reading
@@ -52,17 +53,30 @@ class Keeping:
         return Features.joined(self._kept)
 
 
+def events_of(recording: Recording) -> Iterator[Event]:
+    """Its samples and ticks, with each change of baseline between the two ticks where it came."""
+    waiting = deque(recording.changes or ([(0.0, recording.baseline)] if recording.baseline else []))
+    for event in with_ticks(recording.chunks):
+        while isinstance(event, Tick) and waiting and recording.origin + waiting[0][0] + 1e-3 < event.times[-1]:
+            at_s, change = waiting.popleft()
+            if (before := event.times <= recording.origin + at_s + 1e-3).any():
+                yield Tick(event.times[before], event.origin)
+                event = Tick(event.times[~before], event.origin)
+            yield change
+        yield event
+
+
 def extract(recording: Recording, extractor: Extractor) -> Iterator[Features]:
     """Every second's features, in blocks."""
     done_s = 0
-    if recording.baseline:
-        extractor.expect_rest(recording.baseline)
-    for event in with_ticks(recording.chunks):
+    for event in events_of(recording):
         if isinstance(event, Chunk):
             extractor.push(event)
+        elif isinstance(event, SetBaseline):
+            extractor.expect_rest(event)
+        elif isinstance(event, UseBaseline):
+            extractor.restore(event)
         elif isinstance(event, Tick):
-            if recording.stored and not done_s:
-                extractor.restore(recording.stored)
             yield extractor.at(recording.origin, range(done_s + 1, done_s + len(event.times) + 1))
             done_s += len(event.times)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,8 +49,8 @@ class Recording:
     spans: tuple[Span, ...]
     baseline: SetBaseline | None = None
     """The rest that its protocol sets aside as the person's baseline."""
-    stored: UseBaseline | None = None
-    """The baseline that it took over from an earlier run."""
+    changes: tuple[tuple[float, SetBaseline | UseBaseline], ...] = ()
+    """A session's rests and reused baselines, each after the second at which it came. `baseline` is the first rest."""
     seated: bool = False
     heard: Features | None = None
     """A session's voice, as a window for each second. Its one chunk then holds no sound."""
@@ -62,6 +62,25 @@ class Recording:
     @property
     def duration_s(self) -> float:
         return max(float(chunk.times[-1]) for chunk in self.chunks) - self.origin
+
+    def with_baseline(self, rest: SetBaseline | None) -> "Recording":
+        """In place of all that it had."""
+        return replace(self, baseline=rest, changes=())
+
+    def shifted(self, by_s: float) -> "Recording":
+        """With what counts from its first sample counted from `by_s` later."""
+
+        def moved(rest: SetBaseline) -> SetBaseline:
+            return SetBaseline(max(0.0, rest.from_s - by_s), rest.to_s - by_s)
+
+        return replace(
+            self,
+            spans=tuple(replace(span, start_s=span.start_s - by_s, end_s=span.end_s - by_s) for span in self.spans),
+            baseline=self.baseline and moved(self.baseline),
+            changes=tuple(
+                (at_s - by_s, moved(one) if isinstance(one, SetBaseline) else one) for at_s, one in self.changes
+            ),
+        )
 
     def fingerprints(self) -> set[str]:
         """One for the samples, and one for the person's other recordings."""

@@ -100,7 +100,7 @@ class Encoder:
             form = "float32" if stream.kind is Kind.AUDIO else "double64"
             stored = self._audio or stream.kind is not Kind.AUDIO
             if (tally := self.tallies.get(stream)) is None:
-                tally = self.tallies[stream] = Tally(stream)
+                tally = self.tallies[stream] = Tally(stream, stored)
                 if stored:
                     self._declare_signal(stream, form)
                 else:

@@ -1,6 +1,7 @@
 """What a session of format 1 holds, and where. A change here needs a new format, and a reader for the old one."""
 
 import re
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from ..errors import MonitorError
 from ..events import Rating, SetBaseline, Swap, UseBaseline
+from ..home import write_private
 from .conditions import Condition
 
 FORMAT = 1
@@ -50,6 +52,9 @@ class Manifest(BaseModel):
     conditions: list[Condition] = []
     """As they stood in the config."""
 
+    def write(self, folder: Path) -> None:
+        write_private(folder / MANIFEST, self.model_dump_json(indent=2).encode() + b"\n")
+
 
 @dataclass(frozen=True, slots=True)
 class Heard:
@@ -85,6 +90,21 @@ EVENTS: dict[str, type[Any]] = {
     "swap": Swap,
 }
 """In the stream of events, each is a JSON object with one of these keys."""
+
+
+def unnamed() -> str:
+    """The id of a run without one."""
+    return f"p-{secrets.token_hex(4)}"
+
+
+def is_unnamed(person: str) -> bool:
+    return bool(re.fullmatch(r"p-[0-9a-f]{8}", person))
+
+
+def checked_person(person: str) -> str:
+    if not person.strip() or not person.isprintable() or len(person) > 100:
+        raise MonitorError("A person's id must be one line of at most 100 printable characters.")
+    return person
 
 
 def model_file(folder: Path, model: str) -> Path:

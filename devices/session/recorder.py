@@ -18,7 +18,7 @@ from pathlib import Path
 from ..errors import MonitorError
 from ..home import create_private, private_folder, write_private
 from .encoder import Encoder, Entry
-from .layout import LOG, MANIFEST, Manifest, model_file
+from .layout import LOG, Manifest, model_file
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ class Recorder:
         self._size = 0
         try:
             self.folder = _new_folder(parent, manifest)
-            write_private(self.folder / MANIFEST, manifest.model_dump_json(indent=2).encode() + b"\n")
+            manifest.write(self.folder)
             self._file = create_private(self.folder / LOG)
             self._write()
             _sync_folders(self.folder, parent)

@@ -14,6 +14,7 @@ _LONGEST_BEAT_S = 3.0
 @dataclass
 class Tally:
     stream: Stream
+    stored: bool = True
     samples: int = 0
     unreadable: int = 0
     gaps: int = 0
@@ -53,4 +54,5 @@ class Tally:
         gaps = f"{self.lost_s:,.1f} s in {self.gaps} gap{'s' * (self.gaps > 1)}"
         lost = "none lost" if not self.gaps else f"{self.lost:,} lost ({gaps})" if self.lost else f"lost {gaps}"
         unreadable = f", {self.unreadable:,} unreadable" if self.unreadable else ""
-        return f"{self.stream.device}, {self.stream.kind}: {self.samples:,} samples, {lost}{unreadable}"
+        kept = "" if self.stored else "; only their features are stored"
+        return f"{self.stream.device}, {self.stream.kind}: {self.samples:,} samples, {lost}{unreadable}{kept}"

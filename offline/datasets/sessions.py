@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ...devices.errors import MonitorError
-from ...devices.events import Chunk, Event, SetBaseline, Stream, Tick, UseBaseline
-from ...devices.session.layout import Heard
+from ...devices.events import Chunk, Event, Kind, SetBaseline, Stream, Tick, UseBaseline
+from ...devices.session.layout import Heard, is_unnamed
 from ...devices.session.reader import Session
 from ...models.card import Source
 from ...models.features import Features
@@ -56,6 +56,13 @@ def load(sessions: Sequence[Session], modality: Modality, reading: Reading) -> l
             raise MonitorError(f"{other.folder} and {session.folder} hold the same samples. Give one of them.")
     if not found:
         raise MonitorError(f"No session here has a signal for the {modality} model.")
+    if len({session.manifest.person for session, _ in found.values()}) > 1 and (
+        unnamed := [session.folder for session, _ in found.values() if is_unnamed(session.manifest.person)]
+    ):
+        raise MonitorError(
+            f"{len(unnamed)} of these sessions had no --person, such as {unnamed[0]}. One person could then be both "
+            "trained on and scored. Say whose each is: wer-monitor label SESSION --person ID"
+        )
     return [recording for _, recording in found.values()]
 
 
@@ -88,37 +95,39 @@ def _recording(session: Session, modality: Modality, reading: Reading) -> Record
         chunks = [Chunk(next(iter(streams)), times, np.full((2, 1), np.nan))]
     else:
         chunks = sorted((part for some in streams.values() for part in _unbroken(some)), key=lambda chunk: chunk.time)
-    shift_s = chunks[0].time - last.origin
-    rests = [Span(rest.from_s, rest.to_s, "") for rest in _rests(others, modality)]
-    spans = [part for span in labels.spans for part in without(span, rests)]
-    stored = [event for event in others if isinstance(event, UseBaseline) and event.modality == modality]
+        if (end := float(last.times[-1])) > max(chunk.times[-1] for chunk in chunks) + _GAP_S:
+            # A device that died gave no estimates until the session's end, and those count too.
+            stream = min(streams, key=lambda stream: stream.kind is Kind.PULSE)
+            chunks.append(Chunk(stream, np.array([end]), np.full((1, stream.channels), np.nan)))
+    changes = tuple(_changes(others, modality))
+    rests = [change for _, change in changes if isinstance(change, SetBaseline)]
+    resting = [Span(rest.from_s, rest.to_s, "") for rest in rests]
     return Recording(
         SOURCE.name,
         f"{SOURCE.name}/{session.manifest.person}",
         f"{SOURCE.name}/{session.folder.resolve().name}",
         tuple(chunks),
-        tuple(replace(span, start_s=span.start_s - shift_s, end_s=span.end_s - shift_s) for span in spans),
-        SetBaseline(max(0.0, rests[0].start_s - shift_s), rests[0].end_s - shift_s) if rests else None,
-        stored[-1] if stored else None,
+        tuple(part for span in labels.spans for part in without(span, resting)),
+        next(iter(rests), None),
+        changes,
         session.manifest.seated,
         heard,
-    )
+    ).shifted(chunks[0].time - last.origin)
 
 
-def _rests(events: Iterable[Event], modality: Modality) -> Iterator[SetBaseline]:
-    """Those that were seen through."""
-    rest = None
+def _changes(events: Iterable[Event], modality: Modality) -> Iterator[tuple[float, SetBaseline | UseBaseline]]:
+    """The baselines that were reused, and the rests that were seen through."""
+    elapsed_s, rest = 0.0, None
     for event in events:
         if isinstance(event, SetBaseline) and modality in (event.modalities or (modality,)):
-            rest = event
-        elif (
-            rest
-            and isinstance(event, Tick)
-            and event.origin is not None
-            and event.times[-1] >= event.origin + rest.to_s
-        ):
-            yield rest
-            rest = None
+            rest = elapsed_s, event
+        elif isinstance(event, UseBaseline) and event.modality == modality:
+            yield elapsed_s, event
+        elif isinstance(event, Tick) and event.origin is not None:
+            elapsed_s = round(float(event.times[-1]) - event.origin, 3)
+            if rest and elapsed_s >= rest[1].to_s:
+                yield rest
+                rest = None
 
 
 def _unbroken(chunks: Sequence[Chunk]) -> list[Chunk]:

@@ -2,14 +2,11 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from ...devices.events import Floats, Kind
-from ...devices.ticks import with_ticks
 from ...models.eeg import quality
 from ...models.eeg.extractor import Extractor
 from ...models.eeg.nodes import BODY
@@ -19,7 +16,7 @@ from ...models.features import Status
 from ...models.modalities import Modality
 from ...models.model import BUNDLED, Model
 from ...models.runtime import Device
-from ..playing import Keeping, said_in
+from ..playing import Keeping, events_of, said_in
 from ..recording import Recording
 from ..scoring import Trial
 from ..tasks import Task
@@ -41,7 +38,7 @@ def run_trials(recording: Recording, model_file: Path, task: Task, logistic: Pla
     conditions = list(_conditions(recording, task))
     widest = conditions[0][1] - {quality.RECORDED}
     for name, sensors, varied in conditions:
-        extractor = Keeping(Extractor())
+        extractor = Keeping(Extractor(recording.seated))
         estimates, targets = _play(varied, task, Engine([model], recording.person, {Modality.EEG: extractor}))
         if not (scored := targets.any(1)).any():
             continue
@@ -85,15 +82,15 @@ def run_fusion(recording: Recording, model_file: Path, task: Task) -> list[Trial
 
 
 def _play(recording: Recording, task: Task, engine: Engine) -> tuple[Sequence[Estimate], Floats]:
-    rest = [recording.baseline] if recording.baseline else []
-    estimates = list(engine.run(chain(rest, with_ticks(recording.chunks))))
+    estimates = list(engine.run(events_of(recording)))
     return estimates, targets_at(
         recording, task, np.array([estimate.elapsed for estimate in estimates]), scored_only=True
     )
 
 
 def _baselines(recording: Recording) -> list[tuple[str, Recording]]:
-    return [("recorded", recording)] * bool(recording.baseline) + [("running", replace(recording, baseline=None))]
+    own = [("recorded" if recording.baseline else "stored", recording)] * bool(recording.baseline or recording.changes)
+    return [*own, ("running", recording.with_baseline(None))]
 
 
 def _further_nodes(recording: Recording) -> list[str]:
@@ -127,5 +124,5 @@ def _conditions(recording: Recording, task: Task) -> Iterator[tuple[str, frozens
                 name = f"{setup} and {' and '.join(further)}, {start}"
                 yield name, sensors.union(further) if skilled else frozenset(), whole
     if span:
-        alone = replace(without(recording, *_NOT_EEG), baseline=None)
+        alone = without(recording, *_NOT_EEG)
         yield f"{setups[0][0]}, after 20 minutes of {span.label}", frozenset(), prolonged(alone, span, 1200)

@@ -36,7 +36,7 @@ def rotated(recording: Recording, from_s: float, baseline: SetBaseline | None = 
     chunks.sort(key=lambda chunk: chunk.time)
     late_s = chunks[0].time - origin
     spans = [replace(span, start_s=span.start_s - late_s, end_s=span.end_s - late_s) for span in spans]
-    return replace(recording, chunks=tuple(chunks), spans=tuple(spans), baseline=baseline)
+    return replace(recording.with_baseline(baseline), chunks=tuple(chunks), spans=tuple(spans))
 
 
 def at_sites(recording: Recording, sites: Collection[str]) -> Recording:

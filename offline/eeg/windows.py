@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import product
 
 import numpy as np
@@ -67,7 +67,7 @@ def windows_of(recording: Recording, task: Task, recordings: int, seed: int) -> 
             references = [*variations.REFERENCES.values(), ()]
             varied = variations.with_blinks_and_noise(varied, rng)
             varied = variations.referred_to(varied, references[rng.integers(len(references))])
-        for features in extract(replace(varied, stored=None), Extractor()):
+        for features in extract(varied, Extractor()):
             targets = targets_at(varied, task, features.elapsed_s)
             kept = targets.any(1) & (rng.random(len(targets)) < share)
             kept &= [signal.status is Status.OK for signal in features.signals]
@@ -82,7 +82,7 @@ def _started_anew(recording: Recording, rng: np.random.Generator, running: bool,
     """From a random moment, so that no class comes first or last. A baseline moves within the rest that holds it."""
     rest = None if running else recording.baseline
     if first:
-        return replace(recording, baseline=rest)
+        return recording.with_baseline(rest)
     if rest is None:
         span = recording.spans[rng.integers(len(recording.spans))]
         return variations.rotated(recording, max(0.0, span.start_s + rng.uniform(0, 0.4) * span.length_s))

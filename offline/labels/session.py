@@ -1,5 +1,6 @@
 """All of a session's labels. Whatever trains on, scores or reports a session takes its spans from here."""
 
+import secrets
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ from .tables import LabelFile
 VIDEO_START = "video start"
 _PLACED = ".placed.json"
 _MOST_LISTED = 20
+_CORRECTION_S = 30.0
 
 
 class Placing(BaseModel):
@@ -62,19 +64,27 @@ def labels_of(session: Session, events: Iterable[object], sources: Sources) -> L
     The conditions are those of a table, else the config's, else those that the session was recorded with.
     """
     marks, ratings, origin, end_s = list[Mark](), list[Rating](), 0.0, 0.0
+    corrected: list[float] = []
     for event in events:
         if isinstance(event, Tick) and event.origin is not None:
             origin, end_s = event.origin, float(event.times[-1]) - event.origin
         elif isinstance(event, Mark) and (event.source or not event.text.startswith(PROMPT)):
             marks.append(event)
         elif isinstance(event, Rating):
+            if ratings and _corrects(event, ratings[-1]):
+                corrected.append(ratings.pop().time)
             ratings.append(event)
     marks = sorted((replace(mark, time=mark.time - origin) for mark in marks), key=lambda mark: mark.time)
     given = [(LabelFile.open(path), sources.placing) for path in sources.files]
-    kept = [(LabelFile.open(path), placing) for path, placing in _kept(session)]
+    kept = [
+        (LabelFile.open(path), placing)
+        for path, placing in _kept(session)
+        if path.name not in {*map(_kept_name, sources.files)}
+    ]
     tables = [[file for file, _ in files if file.kind == "conditions"] for files in (given, kept)]
     rules = [condition for file in tables[0] or tables[1] for condition in file.conditions()]
     applied = conditions.apply(rules or sources.conditions or session.manifest.conditions, marks, end_s)
+    applied.notes.extend(f"The rating at {time - origin:.0f} s is replaced by the next one." for time in corrected)
     found: list[Span] = []
     for file, placing in given + kept:
         if file.kind == "conditions":
@@ -104,6 +114,14 @@ def labels_of(session: Session, events: Iterable[object], sources: Sources) -> L
     return Labels([span for span in cut if span.length_s > 0], applied.unmatched, applied.notes)
 
 
+def _corrects(new: Rating, old: Rating) -> bool:
+    """It comes at once, is about much the same time, and answers all that the old one did."""
+    answers = all(
+        getattr(new, name) is not None for name in ("valence", "arousal", "emotion") if getattr(old, name) is not None
+    )
+    return answers and new.time - old.time <= _CORRECTION_S and old.time - new.since >= 0.75 * (old.time - old.since)
+
+
 def refuse_shared(files: Sequence[Path], sessions: Sequence[Session]) -> None:
     """Spans belong to one session. Given to several, they would label the others wrongly."""
     people = [session.manifest.person for session in sessions]
@@ -116,12 +134,21 @@ def refuse_shared(files: Sequence[Path], sessions: Sequence[Session]) -> None:
             )
 
 
-def keep(session: Session, path: Path, placing: Placing) -> Path:
-    """Copies a label file into the session, in place of one with its name."""
-    target = private_folder(session.folder / LABELS) / (path.name.lstrip(".") or "labels")
+def keep(session: Session, path: Path, placing: Placing) -> str:
+    """Copies a label file into the session, without other sessions' rows, and says what it has done."""
+    file, said = LabelFile.open(path), ""
+    content = spans.own_part(file, session) if file.kind == "spans" else path.read_bytes()
+    target = private_folder(session.folder / LABELS) / _kept_name(path)
+    if target.exists() and target.read_bytes() != content:
+        aside = target.replace(target.with_name(f".{target.name}.{secrets.token_hex(3)}.replaced"))
+        said = f" It replaces one of that name, which is now {aside.name}."
     write_private(target.with_name(target.name + _PLACED), placing.model_dump_json().encode())
-    write_private(target, path.read_bytes())
-    return target
+    write_private(target, content)
+    return f"Kept {target}.{said} To take it back, delete it."
+
+
+def _kept_name(path: Path) -> str:
+    return path.name.lstrip(".~") or "labels"
 
 
 def _kept(session: Session) -> Iterator[tuple[Path, Placing]]:

@@ -1,5 +1,7 @@
 """The rows of a table of spans."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -11,17 +13,12 @@ from ...devices.session.reader import Session
 from ...models.feelings import standard_label
 from ...models.ratings import Scale, on_axis
 from ..recording import Span
-from .tables import LabelFile
+from .tables import LabelFile, Row
 
 
 def spans_in(file: LabelFile, session: Session, origin: float, zero_s: float, scale: Scale | None) -> Iterator[Span]:
     """Those of this session. Seconds count from `zero_s`; dates and Unix times stand for themselves."""
-    own = {"session": session.folder.resolve().name, "person": session.manifest.person}
-    for line, row in file.rows():
-        if empty := [name for name in (*own, "start") if name in file.columns and name not in row]:
-            raise file.cells.error(line, f"the {empty[0]} is empty. Fill it in.")
-        if any(row.get(name, text).casefold() != text.casefold() for name, text in own.items()):
-            continue
+    for line, row in _rows_of(file, session):
         start_s = _moment(file, line, row["start"], session, origin, zero_s)
         if "end" in row:
             end_s = _moment(file, line, row["end"], session, origin, zero_s)
@@ -41,6 +38,25 @@ def spans_in(file: LabelFile, session: Session, origin: float, zero_s: float, sc
             yield Span(
                 start_s, end_s, standard_label(text), arousal=arousal, valence=valence, name=name, origin=file.path.name
             )
+
+
+def own_part(file: LabelFile, session: Session) -> bytes:
+    """The table without the rows of other people, who would otherwise be shared along with this session."""
+    if not {"session", "person"} & {*file.columns}:
+        return file.path.read_bytes()
+    writer = csv.DictWriter(text := io.StringIO(), [*filter(None, file.columns)])
+    writer.writeheader()
+    writer.writerows(row for _, row in _rows_of(file, session))
+    return text.getvalue().encode()
+
+
+def _rows_of(file: LabelFile, session: Session) -> Iterator[tuple[int, Row]]:
+    own = {"session": session.folder.resolve().name, "person": session.manifest.person}
+    for line, row in file.rows():
+        if empty := [name for name in (*own, "start") if name in file.columns and name not in row]:
+            raise file.cells.error(line, f"the {empty[0]} is empty. Fill it in.")
+        if all(row.get(name, text).casefold() == text.casefold() for name, text in own.items()):
+            yield line, row
 
 
 def _moment(file: LabelFile, line: int, cell: str, session: Session, origin: float, zero_s: float) -> float:

@@ -1,5 +1,6 @@
 """Writes the card of a model that was adapted to one person."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -100,7 +101,12 @@ def _scores(draft: Draft, blocks: Sequence[Block], said: Floats) -> dict[str, Sc
 
 
 def _skills(scores: dict[str, Score], general: Card, blocks: Sequence[Block], vector: str | None) -> list[Skill]:
-    """Only outputs that beat chance on the later blocks. A few blocks never earn more than many people did."""
+    """Only outputs that beat chance on the later blocks. A few blocks never earn more than many people did.
+
+    Drift alone puts one block of each class in the right order half of the time, so the skill shrinks by that chance.
+    """
+    counts = [count for _, count in Counter(block.span.label for block in blocks).most_common(2)]
+    trust = 1 - 1 / math.comb(sum(counts), counts[0])
     shown = {
         output: round((score.value - score.chance) / (1 - score.chance), 3)
         for name, score in scores.items()
@@ -110,7 +116,7 @@ def _skills(scores: dict[str, Score], general: Card, blocks: Sequence[Block], ve
 
     def capped(skills: Sequence[Skill]) -> dict[str, float]:
         most = {output: max((skill.axes.get(output, 0.0) for skill in skills), default=0.0) for output in shown}
-        return {output: min(value, most[output]) for output, value in shown.items() if most[output]}
+        return {output: round(trust * min(value, most[output]), 3) for output, value in shown.items() if most[output]}
 
     tested = Counter(one.sensors for block in blocks for one in block.features.signals if one.status is Status.OK)
     own = Skill(sensors=sorted(tested.most_common(1)[0][0]), axes=capped(general.skills))

@@ -26,7 +26,7 @@ from .clips import Clip, hear
 from .elm import Layer, Singles
 from .export import to_onnx
 from .fitting import FURTHER, Settings, fit
-from .trials import Plain, run_trials
+from .trials import Plain, as_recorded, run_trials
 
 _PLAIN_PENALTY = 2e-5
 """For each feature."""
@@ -65,7 +65,8 @@ def evaluate_model(recordings: Sequence[Recording], model: Model, whisper_folder
     clips = hear(recordings, front_end_of(model), whisper_folder, 0, training=False)
     if not clips:
         raise MonitorError(f"These recordings have no speech in {' or '.join(model.header.classes)} to score.")
-    return scoring.scores(_scored(_tests(clips, clips, model.path, None, False)), cards.RECALL)
+    recorded = as_recorded([recording for recording in recordings if recording.heard], model)
+    return scoring.scores(recorded + _scored(_tests(clips, clips, model.path, None, False)), cards.RECALL)
 
 
 def _clips(

@@ -17,7 +17,9 @@ from ...models.runtime import Device
 from ...models.voice import quality
 from ...models.voice.extractor import Extractor
 from ..datasets import sessions
+from ..labelled import blocks_of
 from ..playing import Keeping, Played, said_in
+from ..recording import Recording
 from ..scoring import Trial
 from ..tasks import Task
 from .clips import Clip, Heard
@@ -102,6 +104,16 @@ def run_trials(
     if set(labels) & set(FURTHER) and set(labels) <= set(acted):
         trials.append(_as_published(clips, model, labels, acted))
     return trials
+
+
+def as_recorded(recordings: Sequence[Recording], model: Model) -> list[Trial]:
+    """Of sessions, with all that was said between their spans, and with their own baselines."""
+    task = Task(tuple(model.header.classes))
+    return [
+        Trial(sessions.SOURCE.name, block.person, "as recorded", task, targets, block.said_by(model), thorough=True)
+        for block in blocks_of(recordings, model)
+        for targets in [np.eye(len(task.classes))[[task.classes.index(block.span.label)] * len(block.features.signals)]]
+    ]
 
 
 def _conditions(clips: Sequence[Clip], brief: bool) -> Iterator[_Condition]:

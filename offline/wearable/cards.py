@@ -30,6 +30,7 @@ def wearable(recordings: Sequence[Recording], trials: Sequence[Trial], folds: in
     spans = [span for recording in recordings for span in recording.spans]
     labels, exercised = {span.label for span in spans}, [span for span in spans if span.label == "exercise"]
     mirrored = not labels & {"excitement", "sadness"}
+    baseline = "each session's own" if any(recording.changes for recording in recordings) else "no recorded"
     limits = {
         "It has never seen exercise, and will take most of it for stress.": not exercised,
         "Exercise was learned from stationary cycling alone.": exercised and not any(span.origin for span in exercised),
@@ -41,7 +42,7 @@ def wearable(recordings: Sequence[Recording], trials: Sequence[Trial], folds: in
         caveat="valence only separates stress from calm" if mirrored else "valence from the wrist is weak",
         limits=[*(limit for limit, holds in limits.items() if holds), *_LIMITS],
         method=(
-            f"{folds} folds by person, with everything refitted in each; default settings and no recorded baseline. "
+            f"{folds} folds by person, with everything refitted in each; default settings and {baseline} baseline. "
             "Scored on each second's unsmoothed value whose 60 s window lies inside one condition. "
             "The model itself was then trained on everybody."
         ),

@@ -139,6 +139,10 @@ class _Training:
             schedule.step()
         labelled = np.unique(sampler.labelled(sampler.people, settings.labelled_nodes))
         unlabelled = np.arange(len(sampler.pool))[: settings.unlabelled_nodes]
+        # Views of one recording share windows. Between two equal nodes, torch and ONNX would choose differently.
+        features = self._features[np.concatenate((labelled, sampler.pool[unlabelled]))].cpu().numpy()
+        first = np.isin(np.arange(len(features)), np.unique(features, axis=0, return_index=True)[1])
+        labelled, unlabelled = labelled[first[: len(labelled)]], unlabelled[first[len(labelled) :]]
         nodes, adjacency = self._subgraph(labelled, unlabelled, len(unlabelled))
         # In another order than that of the recordings, so that the file tells nothing of who or when.
         order = torch.randperm(len(nodes))

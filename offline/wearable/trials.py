@@ -8,19 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from ...devices.events import Floats, Ints, Kind
-from ...devices.ticks import with_ticks
 from ...models.engine import Engine
-from ...models.features import Status
+from ...models.features import Features, Status
 from ...models.model import Model
 from ...models.runtime import Device
-from ...models.wearable.baseline import Baseline, CalmRule
-from ...models.wearable.extractor import Extractor, doubt_exertion
+from ...models.wearable.baseline import EVERY_S, CalmRule
+from ...models.wearable.extractor import Extractor
 from ...models.wearable.quality import SENSORS
+from ..playing import Keeping, events_of
 from ..recording import Recording, Span
 from . import variations
 from .labels import CLASSES, MAIN_WINDOW_S, labels_at
 from .linear import Logistic
-from .windows import extract
 
 AS_RECORDED, STRAP = "as recorded", "chest strap alone"
 _SUSTAINED_S = 300
@@ -89,16 +88,17 @@ def run_trials(recording: Recording, model_file: Path, rule: CalmRule, logistic:
         wanted = any(span.scored and (name == AS_RECORDED or span.label != "exercise") for span in recording.spans)
         varied = condition.vary(recording) if wanted and from_strap == (name == STRAP) else None
         if varied and varied.chunks and varied.duration_s > MAIN_WINDOW_S:
-            plain = _logistic_outcome(varied, rule, logistic) if logistic else None
-            trials.append(Trial(recording.dataset, recording.person, name, _outcome(varied, model, rule), plain))
+            extractor = Keeping(Extractor(rule, recording.seated))
+            outcome = _outcome(varied, Engine([model], recording.person, {model.modality: extractor}))
+            plain = _logistic_outcome(varied, extractor.features(), logistic) if logistic else None
+            trials.append(Trial(recording.dataset, recording.person, name, outcome, plain))
     return trials
 
 
-def _outcome(recording: Recording, model: Model, rule: CalmRule) -> Outcome:
+def _outcome(recording: Recording, engine: Engine) -> Outcome:
     """The modality's own, unsmoothed values, exactly as `replay` gives them."""
     rows: list[tuple[float, int, float | None, float | None]] = []
-    engine = Engine([model], recording.person, {model.modality: Extractor(rule, recording.seated)})
-    for estimate in engine.run(with_ticks(recording.chunks)):
+    for estimate in engine.run(events_of(recording)):
         reading = estimate.modalities["wearable"]
         called = CLASSES.index(max(reading.classes, key=reading.classes.__getitem__)) if reading.classes else -1
         rows.append((estimate.elapsed, called, reading.arousal, reading.valence))
@@ -106,10 +106,9 @@ def _outcome(recording: Recording, model: Model, rule: CalmRule) -> Outcome:
     return _scored(recording, table[:, 0], table[:, 1].astype(int), table[:, 2:])
 
 
-def _logistic_outcome(recording: Recording, rule: CalmRule, logistic: Logistic) -> Outcome:
+def _logistic_outcome(recording: Recording, features: Features, logistic: Logistic) -> Outcome:
     """Under the same rules for abstaining, at every tenth tick."""
-    features = Baseline(rule).apply(extract(recording))
-    features = features if recording.seated else doubt_exertion(features)
+    features = features.rows(np.flatnonzero(features.elapsed_s % EVERY_S == 0).tolist())
     called, axes = logistic.predict(features.values)
     called[[signal.status is not Status.OK for signal in features.signals]] = -1
     axes[np.isin(called, (-1, CLASSES.index("exercise")))] = np.nan

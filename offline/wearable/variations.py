@@ -17,7 +17,7 @@ def excerpt(recording: Recording, from_s: float, to_s: float = np.inf) -> Record
     """As if the monitor had been started at `from_s`."""
     origin = recording.origin
     parts = [part for chunk in recording.chunks if (part := chunk.between(origin + from_s, origin + to_s))]
-    return _with_chunks(recording, parts)
+    return _with_chunks(recording.with_baseline(None), parts)
 
 
 def without(recording: Recording, *kinds: Kind) -> Recording:
@@ -68,12 +68,11 @@ def prolonged(recording: Recording, span: Span, duration_s: float) -> Recording:
     once = [part for chunk in chunks if (part := chunk.between(start, start + length_s))]
     chunks += [replace(part, times=part.times + repeat * length_s) for repeat in range(1, repeats + 1) for part in once]
     last = replace(span, start_s=start_s + repeats * length_s, end_s=start_s + (repeats + 1) * length_s)
-    return _with_chunks(replace(recording, spans=(last,)), chunks)
+    return _with_chunks(replace(recording.with_baseline(None), spans=(last,)), chunks)
 
 
 def _with_chunks(recording: Recording, chunks: list[Chunk]) -> Recording:
     """Spans count from the first sample, so they move when it does."""
     chunks = sorted(chunks, key=lambda chunk: chunk.time)
     shift_s = chunks[0].time - recording.origin if chunks else 0.0
-    spans = (replace(span, start_s=span.start_s - shift_s, end_s=span.end_s - shift_s) for span in recording.spans)
-    return replace(recording, chunks=tuple(chunks), spans=tuple(spans))
+    return replace(recording, chunks=tuple(chunks)).shifted(shift_s)

@@ -43,6 +43,8 @@ def test_a_lead_in_most_people_is_clearly_better_and_the_reverse_is_worse():
         (6, 0.9, [0.2] * 4 + [0.9] * 8, "may be luck"),
         (1, 0.9, 0.2, "may be luck"),
         (6, 0.51, [0.99, 0.49], "probabilities are further"),
+        (6, [0.9, 0.45], 0.2, "beat chance"),
+        (1, 0.2, 0.9, "is behind"),
         (6, np.nan, 0.9, "is worse"),
     ],
 )

@@ -158,3 +158,24 @@ def test_a_label_that_the_terminal_cannot_show_is_no_crash(session, monkeypatch)
     Path("config.yaml").write_text("wer_monitor: 1\nconditions: [{marker: video start, label: 安静}]", "utf-8")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert "??" in run("label", session.folder).stdout
+
+
+def test_a_rating_that_follows_at_once_corrects_the_one_before(tmp_path):
+    given = ((130, 1.0), (135, -1.0), (200, 0.5))
+    ratings = [Rating(START + at_s, START + at_s - 120, value, value, None, (1, 9)) for at_s, value in given]
+    session = sessions.record(tmp_path, [*sessions.simulated(["wearable"], 200), *ratings])
+    found = labels_of(session, session.events(), Sources())
+    assert [span.arousal for span in found.spans] == [-1, 0.5]
+    assert "130 s is replaced" in found.notes[0]
+
+
+def test_a_session_keeps_only_its_own_rows_and_never_loses_a_replaced_file(tmp_path):
+    folder = sessions.scripted(tmp_path / "sessions", seconds=20, labels=None).folder
+    for label in ("calm", "fear"):
+        Path("study.csv").write_text(f"Subject;From;To;Label\np01;0,5;9;{label}\np02;0;9;secret\n")
+        for arguments in (("--labels", "study.csv"), ()):
+            (found,) = answer("label", folder, *arguments)
+            assert [(span["start_s"], span["label"]) for span in found["spans"]] == [(0.5, label)]
+    kept = "".join(path.read_text() for path in (folder / "labels").iterdir())
+    assert "calm" in kept
+    assert "secret" not in kept
