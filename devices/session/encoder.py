@@ -80,7 +80,7 @@ class Encoder:
 
     def footers(self) -> bytes:
         out: list[bytes] = []
-        for tally in self.tallies.values():
+        for tally in self.tallies.values() if self._origin is not None else ():
             tally.end(self._now)
         for key, written in self._streams.items():
             fields = {"first_timestamp": written.first, "last_timestamp": written.last, "sample_count": written.count}
