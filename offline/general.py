@@ -38,7 +38,7 @@ def compared(
     ]
     rows = [row for some in jobs.run("Comparing with the present model", _answered, arguments) for row in some]
     blocks, people = [row[0] for row in rows], len({row[0].person for row in rows})
-    data = f"{people} {'person' if people == 1 else 'people'} (each judged by a copy that was trained without them)"
+    data = f"{'1 person,' if people == 1 else f'{people} people, each'} judged by a copy that was trained without them"
     answers = Answers(new.header, [row[1] for row in rows]), Answers(present.header, [row[2] for row in rows])
     return compare(blocks, *answers, present.id, data)
 

@@ -142,7 +142,10 @@ class Desk:
     def _swapped(self, old: Model, new: Model) -> Reply:
         if old.id != new.id:
             log.info("%s has taken over from %s.", new.id, old.id)
-        return {"old": old.id, "new": new.id, "doubt": doubt_about(new, self._running.person)}
+        doubt = doubt_about(new, self._running.person)
+        if not any(skill.axes for skill in new.header.card.skills):
+            doubt = f"{new.id} has not been shown to beat chance, so it stays out of the fused values."
+        return {"old": old.id, "new": new.id, "doubt": doubt}
 
     def _note(self, event: Event) -> Reply:
         """It is on the disk by the time of the reply."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...models.card import Card
 from ...models.estimate import EMOTIONS
-from .. import scoring
+from .. import metrics, scoring
 from ..holdout import card_of
 from ..recording import Recording
 from ..scoring import Trial
@@ -27,6 +27,8 @@ def voice(recordings: Sequence[Recording], trials: Sequence[Trial], folds: int) 
     lacking = [name for name in EMOTIONS if name not in labels]
     # Users' speech is never from a corpus that it knows, so that is where its weight in fusion comes from.
     unseen = [trial for trial in trials if trial.condition.startswith(UNSEEN)]
+    if len({trial.person for trial in unseen}) < metrics.FEWEST_FOR_INTERVAL:
+        unseen = []
     acted = not any(recording.heard for recording in recordings)
     return card_of(
         recordings,
