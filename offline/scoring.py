@@ -1,6 +1,6 @@
 """From what an EEG or voice model said to the scores on its card. An abstention is an error, and 0 in an AUC."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -47,17 +47,20 @@ def scores(trials: Sequence[Trial], accuracy: str = BALANCED) -> list[Score]:
 
 def skills(trials: Sequence[Trial]) -> list[Skill]:
     """From chance at 0 to perfect at 1, for each set of sensors and each output whose interval lies above chance."""
-    found: list[Skill] = []
-    for some in _grouped((trial for trial in trials if trial.sensors), lambda trial: trial.sensors):
-        outputs = {"classes": some[0].task.vector, "calibration": None}
-        axes = {
-            output: round((score.value - score.chance) / (1 - score.chance), 3)
-            for name, score in _scores(some, BALANCED).items()
-            if (output := outputs.get(name, name)) and score.chance and score.interval
-            if score.interval[0] > score.chance
-        }
-        found.append(Skill(sensors=sorted(some[0].sensors), axes=axes))
-    return found
+    return [
+        Skill(sensors=sorted(some[0].sensors), axes=above_chance(_scores(some, BALANCED), some[0].task.vector))
+        for some in _grouped((trial for trial in trials if trial.sensors), lambda trial: trial.sensors)
+    ]
+
+
+def above_chance(scores: Mapping[str, Score], vector: str | None) -> dict[str, float]:
+    """The skill of each output whose interval lies above chance. `vector` is the one that the classes feed."""
+    return {
+        output: round((score.value - score.chance) / (1 - score.chance), 3)
+        for name, score in scores.items()
+        if (output := vector if name == "classes" else name) and score.chance and score.interval
+        if score.interval[0] > score.chance
+    }
 
 
 def _grouped(trials: Iterable[Trial], key: Callable[[Trial], _Key]) -> list[list[Trial]]:

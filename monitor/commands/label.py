@@ -30,9 +30,10 @@ def label(
     from ..terminal import say
 
     sources = options.label_sources(labels, at, scale, load(config))
-    if strange := [path for path in sessions if not Session.below(path)]:
+    below = [(path, Session.below(path)) for path in sessions]
+    if strange := [path for path, some in below if not some]:
         raise MonitorError(f"{strange[0]} is not a session, or a folder of them. A label file goes after --labels.")
-    found = [session for path in sessions for session in Session.below(path)]
+    found = [session for _, some in below for session in some]
     if person:
         found = _renamed(found, person)
     refuse_shared(sources.files, found)

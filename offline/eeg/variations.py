@@ -34,9 +34,11 @@ def rotated(recording: Recording, from_s: float, baseline: SetBaseline | None = 
         cut = [(span, max(span.start_s, start_s), min(span.end_s, end_s)) for span in recording.spans]
         spans += [replace(span, start_s=a + shift_s, end_s=b + shift_s) for span, a, b in cut if a < b]
     chunks.sort(key=lambda chunk: chunk.time)
-    late_s = chunks[0].time - origin
-    spans = [replace(span, start_s=span.start_s - late_s, end_s=span.end_s - late_s) for span in spans]
-    return replace(recording.with_baseline(baseline), chunks=tuple(chunks), spans=tuple(spans))
+    return (
+        replace(recording, chunks=tuple(chunks), spans=tuple(spans))
+        .shifted(chunks[0].time - origin)
+        .with_baseline(baseline)
+    )
 
 
 def at_sites(recording: Recording, sites: Collection[str]) -> Recording:

@@ -18,7 +18,7 @@ from ..labelled import Block
 from ..labels.classes import side
 from ..recipes import SHARING
 from ..recording import Recording
-from ..scoring import BALANCED
+from ..scoring import BALANCED, above_chance
 from ..tasks import Task
 from .draft import Draft
 
@@ -107,12 +107,7 @@ def _skills(scores: dict[str, Score], general: Card, blocks: Sequence[Block], ve
     """
     counts = [count for _, count in Counter(block.span.label for block in blocks).most_common(2)]
     trust = 1 - 1 / math.comb(sum(counts), counts[0])
-    shown = {
-        output: round((score.value - score.chance) / (1 - score.chance), 3)
-        for name, score in scores.items()
-        if (output := vector if name == "classes" else name) and score.chance and score.interval
-        if score.interval[0] > score.chance
-    }
+    shown = above_chance(scores, vector)
 
     def capped(skills: Sequence[Skill]) -> dict[str, float]:
         most = {output: max((skill.axes.get(output, 0.0) for skill in skills), default=0.0) for output in shown}
