@@ -122,7 +122,7 @@ def speakers(data, whisper_folder):
 def measure(data: Path, whisper_folder: Path) -> None:
     names = "wesad", "physionet-stress", "stress-predict"
     recordings = datasets.load([data / name for name in names])
-    folds = recipes.of(Modality.WEARABLE).train(recordings, 5, 0, Device.CPU)[1]
+    folds = recipes.train(Modality.WEARABLE, recordings, 5, 0, Device.CPU)[1]
     for name in names:
         wearers(name, recordings, folds)
     another_day(recordings, folds)

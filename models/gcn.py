@@ -56,22 +56,28 @@ def attach(graph: Graph, features: Tensor) -> Graph:
 
 
 class SubgraphGCN(nn.Module):
-    def __init__(self, inputs: int, outputs: int, dropout: float) -> None:
+    def __init__(self, inputs: int, outputs: int, dropout: float, linked: bool = True) -> None:
+        """One that is not `linked` ignores all edges, which shows what the graph buys."""
         super().__init__()
+        self._linked = linked
         widths = [inputs] + [HIDDEN] * (LAYERS - 1)
         self.convolutions = nn.ModuleList(GCNConv(width, HIDDEN, normalize=False) for width in widths)
         self.roots = nn.ModuleList(nn.Linear(width, HIDDEN, bias=False) for width in widths)
         self.head = nn.Linear(HIDDEN, outputs)
         self.projector = nn.Linear(HIDDEN, HIDDEN)
-        self.dropout = nn.Dropout(dropout)
+        self._dropout = dropout
 
     def forward(self, graph: Graph) -> Tensor:
         """Each node's embedding: (nodes, HIDDEN). Degrees count edges of either sign, or they could be negative."""
         loops = torch.arange(len(graph.nodes), device=graph.nodes.device)
-        edges = torch.cat((graph.edges, loops.expand(2, -1)), 1)
+        kept = slice(None if self._linked else 0)
+        edges = torch.cat((graph.edges[:, kept], loops.expand(2, -1)), 1)
         scale = torch.bincount(edges[1]).to(graph.nodes.dtype).rsqrt()
-        weights = torch.cat((graph.signs, torch.ones_like(scale))) * scale[edges[0]] * scale[edges[1]]
+        weights = torch.cat((graph.signs[kept], torch.ones_like(scale))) * scale[edges[0]] * scale[edges[1]]
         hidden = graph.nodes
         for convolution, root in zip(self.convolutions, self.roots, strict=True):
-            hidden = self.dropout(torch.tanh(convolution(hidden, edges, weights) + root(hidden)))
+            hidden = torch.tanh(convolution(hidden, edges, weights) + root(hidden))
+            if self.training:
+                # On a CPU, torch's own dropout takes a sixth of all training.
+                hidden = hidden * torch.rand_like(hidden).ge_(self._dropout).div_(1 - self._dropout)
         return hidden

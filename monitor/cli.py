@@ -16,6 +16,7 @@ from .commands.baseline import baseline
 from .commands.demo import demo
 from .commands.devices import devices
 from .commands.evaluate import evaluate
+from .commands.experiment import experiment
 from .commands.label import label
 from .commands.mark import mark
 from .commands.models import models
@@ -26,7 +27,11 @@ from .commands.status import status
 from .commands.swap import swap
 from .commands.train import train
 
-_TRAIN_EXTRA = ("torch", "torch_geometric", "onnx", "sklearn", "scipy", "joblib")
+_EXTRA_OF = {
+    **dict.fromkeys(("torch", "torch_geometric", "onnx", "sklearn", "scipy", "joblib"), "train"),
+    **dict.fromkeys(("matplotlib", "pandas", "psutil", "threadpoolctl"), "train"),
+    "distributed": "cluster",
+}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -74,15 +79,30 @@ def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Cal
                 return
             say(f"{error.filename or 'Reading or writing failed'}: {error.strerror or error}.")
         except ModuleNotFoundError as error:
-            if error.name not in _TRAIN_EXTRA:
+            if error.name not in _EXTRA_OF:
                 raise
-            say(f'This needs {error.name}. In the project\'s folder, run: pip install ".[train]"')
+            say(f'This needs {error.name}. In the project\'s folder, run: pip install ".[{_EXTRA_OF[error.name]}]"')
         raise typer.Exit(2)
 
     return guarded
 
 
-for _command in (start, demo, replay, devices, status, mark, rate, baseline, swap, label, train, evaluate, models):
+for _command in (
+    start,
+    demo,
+    replay,
+    devices,
+    status,
+    mark,
+    rate,
+    baseline,
+    swap,
+    label,
+    train,
+    evaluate,
+    experiment,
+    models,
+):
     app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo, rate)))
 
 

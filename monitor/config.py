@@ -85,7 +85,7 @@ class Config(BaseModel):
 
 
 def built_in_profiles() -> dict[str, Profile]:
-    fields = _parse(Path(__file__).with_name("profiles.yaml"))
+    fields = read_yaml(Path(__file__).with_name("profiles.yaml"))
     return {name: Profile.model_validate(profile) for name, profile in fields.items()}
 
 
@@ -105,7 +105,7 @@ def load(path: Path | None) -> Config:
         path = Path(FILE_NAME)
         if not path.is_file() or not _is_ours(path):
             return Config()
-    fields = _parse(path)
+    fields = read_yaml(path)
     try:
         config = Config.model_validate(fields)
     except ValidationError as error:
@@ -124,9 +124,9 @@ def _is_ours(path: Path) -> bool:
     return any(line.partition(":")[0].strip("{\"' \t") == _MARKER for line in lines)
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > _MAX_BYTES:
-        raise MonitorError(f"{path} is larger than {_MAX_BYTES // 1000} kB, so it is no config file.")
+        raise MonitorError(f"{path} is larger than {_MAX_BYTES // 1000} kB, so it is no config or recipe.")
     try:
         node = yaml.compose(path.read_bytes(), yaml.BaseLoader)
         fields: Any = _plain(node, path, 0) if node else {}
@@ -134,7 +134,7 @@ def _parse(path: Path) -> dict[str, Any]:
         problem = str(error).replace('"<byte string>"', str(path))
         raise MonitorError(f"{path} is not valid YAML: {problem}") from error
     if not isinstance(fields, dict):
-        raise MonitorError(f"{path} must hold lines such as 'profile: empatica'.")
+        raise MonitorError(f"{path} must hold keys with their values, in lines such as 'profile: empatica'.")
     return cast("dict[str, Any]", fields)
 
 
@@ -144,7 +144,7 @@ def _plain(node: Any, path: Path, depth: int, key: str = "", in_list: bool = Fal
         text = node.value.lower() if key in _CHOICES else node.value
         return [word.strip() for word in text.split(",")] if key in _WORD_LISTS and not in_list else text
     if depth > 3:
-        raise MonitorError(f"{path}, line {node.start_mark.line + 1}: nothing in a config is nested this deeply.")
+        raise MonitorError(f"{path}, line {node.start_mark.line + 1}: nothing here is nested this deeply.")
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, path, depth + 1, key, True) for item in node.value]
     fields: dict[str, Any] = {}

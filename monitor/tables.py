@@ -1,7 +1,7 @@
 """Cards and scores on standard output."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -54,24 +54,78 @@ def print_card(model: Model) -> None:
 def print_scores(scores: Sequence[Score], as_json: bool, **beside: object) -> None:
     """What stands `beside` them is for the JSON alone."""
     if as_json:
-        print_json({"scores": [score.model_dump() for score in scores], **beside})
+        print_json({**beside, "scores": [score.model_dump() for score in scores]})
         return
     for dataset, some in groupby(scores, key=lambda score: score.dataset):
-        table = Table(Text(printable(dataset)).markup, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
-        for name in ("score", "95% interval", "chance", "logistic", "coverage", "people"):
-            table.add_column(name, justify="right", no_wrap=True)
+        table = _table(dataset, ("score", "95% interval", "chance", "logistic", "coverage", "people"))
         for score in some:
             name = score.metric if score.condition == "as recorded" else f"{score.metric}, {score.condition}"
             table.add_row(
                 Text(printable(name)),
                 f"{score.value:.3f}",
-                "{:.3f}-{:.3f}".format(*score.interval) if score.interval else "",
+                _interval(score.interval),
                 "" if score.chance is None else f"{score.chance:.2f}",
-                "" if score.logistic is None else f"{score.logistic:.3f}",
+                _cell(score.logistic),
                 f"{score.coverage:.1%}",
                 str(score.people),
             )
         _console().print(table)
+
+
+def print_summary(summary: Mapping[str, Any], scores: Sequence[Score], skipped: Sequence[str]) -> None:
+    """The rows of a card, and last, where the eye rests, the task's own figures."""
+    print_scores(scores, as_json=False)
+    for name, some in (*summary["datasets"].items(), ("all" if summary["datasets"] else "", summary)):
+        heading = f"{name + ': ' if name else ''}{some['people']} people, {some['windows']:,} scored"
+        table = _table(heading, ("score", "95% interval", "chance", "logistic"))
+        for key, interval in some["intervals"].items():
+            cells = _cell(some[key]), _interval(interval), _cell(some["chance"][key]), _cell(some["logistic"][key])
+            table.add_row(_heading(key), *cells)
+        _console().print(table)
+    classes = ", ".join(summary["confusion"])
+    _print_lines([f"Task {summary['task']} ({classes}); {summary['condition']}; {summary['method']}.", *skipped])
+
+
+def print_results(tables: Sequence[Any], skipped: Sequence[str]) -> None:
+    """An experiment's. The first column has its interval, and so has a gain."""
+    for result in tables:
+        wide = [key for at, key in enumerate(result.columns) if at == 0 or key == "gain"]
+        table = _table(
+            "", [_heading(key).replace(" ", "\n") + "\n(95% interval)" * (key in wide) for key in result.columns]
+        )
+        for row in result.rows:
+            intervals = {key: _interval(row.get("intervals", {}).get(key)) for key in wide}
+            cells = (
+                _cell(row.get(key)) + (f" ({intervals[key]})" if intervals.get(key) else "") for key in result.columns
+            )
+            table.add_row(Text(printable(row["name"])), *cells)
+        _print_lines([result.title])
+        _console(160).print(table)
+    _print_lines(skipped)
+
+
+def _table(heading: str, columns: Sequence[str]) -> Table:
+    table = Table(Text(printable(heading)).markup, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1))
+    for name in columns:
+        table.add_column(name, justify="right", no_wrap=True)
+    return table
+
+
+def _heading(key: str) -> str:
+    return key.replace("_", " ").replace("auc", "AUC").replace("f1", "F1")
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
+
+
+def _interval(ends: Sequence[float] | None) -> str:
+    return ("{:.3f}-{:.3f}" if ends[0] >= 0 else "{:.3f} to {:.3f}").format(*ends) if ends else ""
+
+
+def _print_lines(lines: Sequence[str]) -> None:
+    for line in lines:
+        _console().print(Text(printable(line)))
 
 
 def print_spans(title: str, spans: Sequence[Any], remarks: Sequence[str]) -> None:
@@ -84,5 +138,5 @@ def print_spans(title: str, spans: Sequence[Any], remarks: Sequence[str]) -> Non
         _console().print(Text(printable(part)) if isinstance(part, str) else part)
 
 
-def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else 120)
+def _console(width: int = 120) -> Console:
+    return Console(width=None if sys.stdout.isatty() else width)

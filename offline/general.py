@@ -36,7 +36,9 @@ def compared(
         for fold in folds
         if (some := [recording for recording in fresh if recording.person in fold.held_out])
     ]
-    rows = [row for some in jobs.run("Comparing with the present model", _answered, arguments) for row in some]
+    rows = [
+        row for some in jobs.run("Comparing with the present model", _answered, arguments, local=True) for row in some
+    ]
     blocks, people = [row[0] for row in rows], len({row[0].person for row in rows})
     data = f"{'1 person,' if people == 1 else f'{people} people, each'} judged by a copy that was trained without them"
     answers = Answers(new.header, [row[1] for row in rows]), Answers(present.header, [row[2] for row in rows])

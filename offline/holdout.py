@@ -1,6 +1,6 @@
 """Keeps what is scored apart from what is trained on, and records on a card which that was."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +11,8 @@ from ..models.model import Model
 from .datasets import DATASETS, sessions
 from .recording import FACEREADER, Recording
 
-_SMALLEST_TRAINING_SET = 4
-FEWEST_PEOPLE = _SMALLEST_TRAINING_SET + 1
+SMALLEST_TRAINING_SET = 4
+FEWEST_PEOPLE = SMALLEST_TRAINING_SET + 1
 SIMULATED = "trained on simulated signals"
 _MOST_NAMED = 5
 
@@ -38,13 +38,15 @@ def require_labels(recordings: Sequence[Recording], fewest: int = FEWEST_PEOPLE,
     )
 
 
-def split_people(people: Collection[str], folds: int) -> list[set[str]]:
-    """People dealt out in turn, which spreads each dataset evenly over the folds."""
-    ordered = sorted(people)
-    split = [set(ordered[fold::folds]) for fold in range(min(folds, len(ordered)))]
-    if len(ordered) - len(split[0]) < _SMALLEST_TRAINING_SET:
-        raise MonitorError(f"With {len(ordered)} people, {folds} folds leave too few to train on. Raise --folds.")
-    return split
+def require_apart(training: Sequence[Recording], tested: Sequence[Recording]) -> None:
+    """By name, and by the samples, under whatever name they come back."""
+    marks = {mark: recording for recording in training for mark in recording.fingerprints()}
+    for recording in tested:
+        if twin := next((marks[mark] for mark in recording.fingerprints() if mark in marks), None):
+            raise MonitorError(
+                f"{recording.name} is to be tested on, and has the person or the samples of {twin.name}, which is to "
+                "be trained on. Give it on one side only."
+            )
 
 
 def unseen(recordings: Sequence[Recording], model: Model) -> list[Recording]:

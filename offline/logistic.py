@@ -1,4 +1,4 @@
-"""The plain baseline beside each score of an EEG or voice model."""
+"""The plain baseline beside each score."""
 
 import warnings
 from dataclasses import dataclass

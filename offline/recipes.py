@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, cast
 
 from ..models.card import Score
@@ -9,6 +10,8 @@ from ..models.modalities import Modality
 from ..models.model import Model
 from ..models.runtime import Device
 from ..models.wearable.baseline import CalmRule
+from .folds import split_recordings
+from .pool import Trial
 from .recording import Recording
 
 SHARING = (
@@ -26,20 +29,43 @@ class Fold(NamedTuple):
     rule: CalmRule | None = None
 
 
+@dataclass(frozen=True)
+class Plan:
+    split: Sequence[set[str]] = ()
+    """The people who are held out in each fold."""
+    seed: int = 0
+    device: Device = Device.AUTO
+    task: str | None = None
+    variations: bool = False
+    """Whether recordings are also played as other circumstances would have given them, as for a card."""
+
+    def ever_trained_on(self, recordings: Sequence[Recording]) -> list[Recording]:
+        return [one for one in recordings if any(one.person not in held_out for held_out in self.split)]
+
+
 class Recipe(Protocol):
     """The `training` module of a modality. `own` are the settings that only it has."""
 
-    def train(
-        self, recordings: Sequence[Recording], folds: int, seed: int, device: Device, **own: Any
-    ) -> tuple[bytes, list[Fold]]: ...
+    def require(self, recordings: Sequence[Recording]) -> None:
+        """Refuses too few labels."""
 
-    def evaluate(
-        self, recordings: Sequence[Recording], folds: int, seed: int, device: Device, **own: Any
-    ) -> list[Score]: ...
+    def train(self, recordings: Sequence[Recording], plan: Plan, **own: Any) -> tuple[bytes, list[Fold]]: ...
 
-    def evaluate_model(self, recordings: Sequence[Recording], model: Model, **own: Any) -> list[Score]:
+    def cross_validate(self, recordings: Sequence[Recording], plan: Plan, **own: Any) -> list[Trial]: ...
+
+    def try_model(self, recordings: Sequence[Recording], model: Model, plan: Plan, **own: Any) -> list[Trial]:
         """On recordings that it has not seen."""
         ...
+
+    def scores(self, trials: Sequence[Trial]) -> list[Score]: ...
+
+
+def train(
+    modality: Modality, recordings: Sequence[Recording], folds: int | str, seed: int, device: Device, **own: Any
+) -> tuple[bytes, list[Fold]]:
+    recipe = of(modality)
+    recipe.require(recordings)
+    return recipe.train(recordings, Plan(split_recordings(recordings, folds), seed, device, variations=True), **own)
 
 
 def of(modality: Modality) -> Recipe:

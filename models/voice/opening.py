@@ -9,10 +9,10 @@ from ...devices.errors import MonitorError
 from ...devices.session.reader import Session
 from ..model import BUNDLED, Model
 from ..runtime import Device
+from . import whisper_weights
 from .attributes import Attributes
 from .stored import Stored
 from .whisper import Whisper
-from .whisper_weights import Unavailable
 from .windows import FrontEnd, Windows
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ FRONT_ENDS = {front_end.name: front_end.names for front_end in (Whisper, Attribu
 
 @lru_cache(2)
 def open_front_end(name: str, whisper_folder: Path | None) -> FrontEnd:
-    return Attributes() if name == Attributes.name else Whisper(whisper_folder)
+    return Attributes() if name == Attributes.name else Whisper(whisper_weights.load(whisper_folder))
 
 
 def front_end_of(model: Model) -> str:
@@ -58,7 +58,7 @@ def open_windows(
     chosen = front_end_of(model) if model else front_end
     try:
         opened = open_front_end(chosen or Whisper.name, whisper_folder)
-    except Unavailable as error:
+    except whisper_weights.Unavailable as error:
         if chosen:
             raise
         log.warning("%s Meanwhile the weaker `attributes` model is used.", error)

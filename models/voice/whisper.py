@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from ..runtime import Device, open_session
-from . import whisper_weights
 from .attributes import Attributes
 from .spectra import Sound, hann, mel_bank, power_spectra
 from .whisper_weights import BANDS, INNER, REVISION, WIDTH
@@ -27,9 +26,9 @@ class Whisper:
         *Attributes.names,
     )
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, weights: dict[str, Sound]) -> None:
         # Its 8-bit products have no CUDA kernel.
-        self._session = open_session(GRAPH, Device.CPU, whisper_weights.load(folder))
+        self._session = open_session(GRAPH, Device.CPU, weights)
         self._attributes = Attributes()
 
     def __call__(self, samples: Sound) -> Sound:

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from ...offline.labels.session import Sources
     from ..config import Config
 
-_OWNERS = {"front_end": Modality.VOICE, "whisper_folder": Modality.VOICE, "class_weight": Modality.EEG}
+_OWNERS = {
+    **dict.fromkeys(("front_end", "whisper_folder"), Modality.VOICE),
+    **dict.fromkeys(("class_weight", "with_body", "ratings"), Modality.EEG),
+}
 
 
 def own_settings(modality: Modality, class_weight: list[str] | None, **settings: object) -> dict[str, Any]:
@@ -42,15 +45,25 @@ def label_sources(files: list[Path] | None, at: str | None, scale: str | None, c
 def reading(
     sessions: "list[Session]", modality: Modality, sources: "Sources", config: "Config", own: dict[str, Any]
 ) -> "Reading":
-    """How sessions are to be read. For voice, this also fills in the front end and the folder that `own` lacks."""
+    """How sessions are to be read. It takes the ratings out of `own`, and for voice fills in what that lacks."""
     from ...offline.datasets.sessions import Reading, front_end_in
 
     if sources.files and not sessions:
         raise MonitorError("--labels is for sessions. A public dataset has its own.")
     if modality is not Modality.VOICE:
-        return Reading(sources)
+        return Reading(sources, ratings=own.pop("ratings", Reading.ratings))
     front_end = own.setdefault("front_end", front_end_in(sessions))
     return Reading(sources, front_end, own.setdefault("whisper_folder", config.whisper_folder))
+
+
+def check_figures(folder: Path | None, overwrite: bool) -> None:
+    """Before any work is done."""
+    if folder is None:
+        return
+    if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
+        raise MonitorError(f"{folder} is not a folder, and cannot be made one. Choose another for --figures.")
+    if not overwrite and any(next(folder.glob(pattern), None) for pattern in ("*.svg", "*.png")):
+        raise MonitorError(f"{folder} holds figures already. Choose another folder, or add --overwrite.")
 
 
 def _class_weight(text: str) -> tuple[str, float]:
@@ -115,7 +128,24 @@ OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, descriptio
 Data = Annotated[
     list[Path], typer.Argument(description="Sessions, folders of sessions, and folders of public datasets.")
 ]
-Folds = Annotated[int, typer.Option(ge=2, description="Into how many groups people are split for scoring.")]
+Folds = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N|people|dataset|order",
+        description="Who is held out in turn: one of N groups, each person, each dataset, or each order of conditions.",
+    ),
+]
+Figures = Annotated[
+    Path | None, typer.Option(metavar="DIR", description="Draw figures into this folder, as SVG and PNG.")
+]
+OverwriteFigures = Annotated[bool, typer.Option("--overwrite", description="Let --figures replace existing ones.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", description="Compute on the Dask scheduler at this address.")
+]
+Ratings = Annotated[
+    Literal["self", "external", "facereader"] | None,
+    typer.Option(case_sensitive=False, description="For AMIGOS: whose labels count. By default the people's own."),
+]
 Seed = Annotated[int, typer.Option(ge=0, le=2**32 - 1, description="The same seed gives the same result.")]
 WithFrontEnd = Annotated[
     Literal["whisper", "attributes"] | None,

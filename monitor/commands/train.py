@@ -37,12 +37,14 @@ def train(
     labels: options.Labels = None,
     at: options.At = None,
     scale: options.Scale = None,
-    folds: options.Folds = 5,
+    folds: options.Folds = "5",
     seed: options.Seed = 0,
     front_end: options.WithFrontEnd = None,
     whisper_folder: options.WhisperFolder = None,
     class_weight: options.ClassWeight = None,
+    ratings: options.Ratings = None,
     device: options.OnDevice = None,
+    cluster: options.Cluster = None,
     config: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -56,7 +58,9 @@ def train(
     if swap and model:
         raise MonitorError("--swap compares with the model that is running. Leave out --model.")
     settings = load(config)
-    own = options.own_settings(modality, class_weight, front_end=front_end, whisper_folder=whisper_folder)
+    own = options.own_settings(
+        modality, class_weight, front_end=front_end, whisper_folder=whisper_folder, ratings=ratings
+    )
     from ...offline import datasets, recipes
     from .. import tables
     from ..terminal import say
@@ -77,11 +81,14 @@ def train(
         new, comparison = adapt(recordings, present)
         write_private(out := out or Path(f"{new.id}.onnx"), new.content)
     else:
-        from ...offline import general
+        from ...offline import general, jobs
+        from ...offline.folds import folds_of
         from ...offline.graph import loaded
 
-        recordings = datasets.load(data, modality, reading)
-        content, held_out = recipes.of(modality).train(recordings, folds, seed, device or Device.AUTO, **own)
+        split = folds_of(folds or "5")
+        with jobs.on_cluster(cluster):
+            recordings = datasets.load(data, modality, reading)
+            content, held_out = recipes.train(modality, recordings, split, seed, device or Device.AUTO, **own)
         new = loaded(content)
         write_private(out := out or Path(f"{new.id}.onnx"), new.content)
         comparison = general.compared(new, held_out, present, recordings, reading.whisper_folder)

@@ -9,11 +9,26 @@ from ...devices.session.reader import Session
 from ...models.modalities import Modality
 from ..labels.classes import in_classes
 from ..recording import Recording
-from . import crema_d, eegmat, emodb, gudb, physionet_stress, ravdess, sessions, stress_predict, tess, wesad
+from . import (
+    amigos,
+    crema_d,
+    deap,
+    dreamer,
+    eegmat,
+    emodb,
+    gudb,
+    k_emophone,
+    physionet_stress,
+    ravdess,
+    sessions,
+    stress_predict,
+    tess,
+    wesad,
+)
 
 DATASETS: dict[str, tuple[Any, ...]] = {
-    "wearable": (wesad, physionet_stress, stress_predict, gudb),
-    "eeg": (eegmat,),
+    "wearable": (wesad, physionet_stress, stress_predict, gudb, k_emophone),
+    "eeg": (eegmat, amigos, deap, dreamer),
     "voice": (crema_d, emodb, ravdess, tess),
 }
 """Each module has a `SOURCE`, a `LAYOUT` in words, and `load`, which finds nothing in another dataset's folder."""
@@ -25,14 +40,20 @@ def load(
     reading: sessions.Reading | None = None,
     classes: Sequence[str] | None = None,
 ) -> list[Recording]:
-    """The recordings in `paths`. Sessions are labelled with `classes`, or else with those of a new model."""
+    """The recordings in `paths`. Sessions and ratings get `classes`, or else those of a new model."""
+    return labelled(read(paths, modality, reading or sessions.Reading()), modality, classes)
+
+
+def read(paths: Sequence[Path], modality: str, reading: sessions.Reading) -> list[Recording]:
+    """With their spans as they were given."""
     own, others = sessions_among(paths)
-    public = _public(others, modality)
-    if not own:
-        return public
-    return in_classes(
-        sessions.load(own, Modality(modality), reading or sessions.Reading()), public, Modality(modality), classes
-    )
+    return _public(others, modality, reading.ratings) + (sessions.load(own, Modality(modality), reading) if own else [])
+
+
+def labelled(recordings: Sequence[Recording], modality: str, classes: Sequence[str] | None) -> list[Recording]:
+    rated = {source.SOURCE.name for source in (sessions, amigos, deap, dreamer)}
+    free, fixed = ([one for one in recordings if (one.dataset in rated) == wanted] for wanted in (True, False))
+    return in_classes(free, fixed, Modality(modality), classes) if free or classes else fixed
 
 
 def sessions_among(paths: Sequence[Path]) -> tuple[list[Session], list[Path]]:
@@ -42,13 +63,13 @@ def sessions_among(paths: Sequence[Path]) -> tuple[list[Session], list[Path]]:
     return list(once.values()), [path for path in paths if not found[path]]
 
 
-def _public(paths: Sequence[Path], modality: str) -> list[Recording]:
+def _public(paths: Sequence[Path], modality: str, ratings: str) -> list[Recording]:
     recordings: dict[str, Recording] = {}
     for path in paths:
         if not path.is_dir():
             raise MonitorError(f"{path} is not a folder. Give a session, a folder of them, or an unpacked dataset.")
-        found = [recording for dataset in DATASETS[modality] for recording in dataset.load(path)]
-        if not found:
+        loaded = (amigos.load(path, ratings) if one is amigos else one.load(path) for one in DATASETS[modality])
+        if not (found := [recording for some in loaded for recording in some]):
             layouts = "; ".join(f"{dataset.SOURCE.name} ({dataset.LAYOUT})" for dataset in DATASETS[modality])
             raise MonitorError(
                 f"{path} holds no session, and is not a dataset that can be read for {modality}. These are: {layouts}."

@@ -36,6 +36,8 @@ def _person(root: Path, person: str) -> Recording:
     start_s = 0.0
     for suffix, label in _LABELS.items():
         file = root / f"{person}_{suffix}.edf"
+        if not file.is_file():
+            raise MonitorError(f"{file} is missing. eegmat has two files for each person: {LAYOUT}.")
         read = [event for event in files.read_together([file], _QUIET).events if isinstance(event, Chunk)]
         eeg = [chunk for chunk in read if chunk.stream.kind is Kind.EEG]
         if not eeg:

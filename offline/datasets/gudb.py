@@ -9,6 +9,7 @@ from ...devices.events import Chunk, Floats, Kind, Stream
 from ...devices.table import Table
 from ...models.card import Source
 from ..recording import Recording, Span
+from ..skipping import skip
 
 SOURCE = Source(
     name="gudb", credit="Howell and Porr 2018, doi:10.5281/zenodo.10925419", terms="CC BY 3.0", commercial=True
@@ -23,7 +24,8 @@ _LABELS = {"sitting": "calm", "maths": "stress", "walking": "walking", "hand_bik
 
 
 def load(root: Path) -> list[Recording]:
-    folders = sorted({file.parent.parent for file in root.rglob("subject_*/*/annotation_cs.tsv")})
+    parents = {file.parent.parent.parent for file in root.rglob("subject_*/*/annotation_cs.tsv")}
+    folders = sorted(folder for parent in parents for folder in parent.glob("subject_*") if folder.is_dir())
     return [recording for folder in folders if (recording := _person(folder))]
 
 
@@ -38,7 +40,9 @@ def _person(folder: Path) -> Recording | None:
             chunks.append(Chunk(STREAM, start_s + peaks_s[1:] - peaks_s[1], np.diff(peaks_s)[:, None]))
             spans.append(Span(start_s, start_s + peaks_s[-1] - peaks_s[1], label))
     name = f"{SOURCE.name}/{folder.name}"
-    return Recording(SOURCE.name, name, name, tuple(chunks), tuple(spans)) if chunks else None
+    if not chunks:
+        return skip(name, f"no task has its annotation, as in {LAYOUT}")
+    return Recording(SOURCE.name, name, name, tuple(chunks), tuple(spans))
 
 
 def _peaks(file: Path) -> Floats:

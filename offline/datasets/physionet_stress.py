@@ -1,14 +1,12 @@
 """PhysioNet's wearable dataset of induced stress and structured exercise: its stress and aerobic cycling sessions."""
 
-import logging
 from pathlib import Path
 
 from ...devices.events import Chunk, Kind, Mark
-from ...devices.formats import e4_export
 from ...models.card import Source
 from ..recording import Recording, Span
-
-log = logging.getLogger(__name__)
+from ..skipping import skip
+from . import e4
 
 SOURCE = Source(
     name="physionet-stress",
@@ -37,7 +35,7 @@ def load(root: Path) -> list[Recording]:
 
 def _session(folder: Path) -> Recording:
     name = f"{folder.parent.name}/{folder.name}"
-    events = e4_export.read(folder)
+    events = e4.read(folder)
     chunks = [
         part
         for event in events
@@ -55,7 +53,7 @@ def _stress_spans(folder: Path, tags_s: list[float]) -> list[Span]:
     protocol = _FIRST_PROTOCOL if first else _SECOND_PROTOCOL
     if len(tags_s) < protocol["stress"][-1][1]:
         if not folder.name.endswith("_a"):
-            log.warning("%s has only %d tags, too few for its protocol, and is left unlabelled.", folder, len(tags_s))
+            skip(f"The labelling of {folder}", f"it has only {len(tags_s)} tags, too few for its protocol")
         return []
     spans = [Span(tags_s[a - 1], tags_s[b - 1], label) for label, pairs in protocol.items() for a, b in pairs]
     if not first and tags_s[0] >= _SECOND_BASELINE_S:

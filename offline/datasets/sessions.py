@@ -18,14 +18,18 @@ from ...models.model import Model
 from ...models.voice.opening import FRONT_ENDS, front_end_of, open_front_end
 from ...models.voice.stored import Stored
 from ...models.voice.windows import Windows
+from .. import jobs
 from ..labels.classes import without
 from ..labels.session import Sources, labels_of, refuse_shared
 from ..recording import Recording, Span
+from ..skipping import skip
 
 log = logging.getLogger(__name__)
 
 SOURCE = Source(name="sessions", credit="own recordings", terms="as the participants have consented", commercial=True)
 _GAP_S = 1.0
+_WORTH_WORKERS = 4
+"""Fewer sessions are read sooner than workers start."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Reading:
     sources: Sources = field(default_factory=Sources)
     front_end: str = "whisper"
     whisper_folder: Path | None = None
+    ratings: str = "self"
+    """Which of AMIGOS's labels count."""
 
     def for_model(self, model: Model) -> "Reading":
         return replace(self, front_end=front_end_of(model)) if model.modality is Modality.VOICE else self
@@ -48,8 +54,12 @@ def load(sessions: Sequence[Session], modality: Modality, reading: Reading) -> l
     """Their spans are as they were labelled, without their rests, and not yet any model's classes."""
     refuse_shared(reading.sources.files, sessions)
     found: dict[str, tuple[Session, Recording]] = {}
-    for session in sessions:
-        if not (recording := _recording(session, modality, reading)):
+    if len(sessions) < _WORTH_WORKERS:
+        read = [_recording(session, modality, reading) for session in sessions]
+    else:
+        read = jobs.run("Reading sessions", _recording, [(one, modality, reading) for one in sessions], local=True)
+    for session, recording in zip(sessions, read, strict=True):
+        if not recording:
             continue
         # One could be trained on and the other scored.
         if (other := found.setdefault(recording.samples_fingerprint(), (session, recording))[0]) is not session:
@@ -83,8 +93,7 @@ def _recording(session: Session, modality: Modality, reading: Reading) -> Record
             others.append(event)
     last = next((event for event in reversed(others) if isinstance(event, Tick)), None)
     if not last or last.origin is None or not any(stream.kind in NEEDS[modality] for stream in streams):
-        log.warning("%s has no %s signal, and is left out.", session.folder, modality)
-        return None
+        return skip(session.folder, f"it has no {modality} signal")
     labels = labels_of(session, others, reading.sources)
     for remark in labels.remarks():
         log.warning("%s: %s", session.folder, remark)

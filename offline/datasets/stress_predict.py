@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ...devices.errors import MonitorError
 from ...devices.events import Chunk
-from ...devices.formats import e4_export
 from ...devices.table import Table
 from ...models.card import Source
 from ..recording import Recording, Span
+from . import e4
 
 SOURCE = Source(
     name="stress-predict",
@@ -27,6 +27,8 @@ def load(root: Path) -> list[Recording]:
     """Labels come from the authors' per-second table, since the button presses of four people are wrong."""
     folders = sorted(root.glob("Raw_data/S[0-9][0-9]"))
     if not folders:
+        if (root / _LABEL_FILE).is_file():
+            raise MonitorError(f"{root} has Stress-Predict's labels but no recording. It should have {LAYOUT}.")
         return []
     if not (root / _LABEL_FILE).is_file():
         raise MonitorError(f"{root / _LABEL_FILE} is missing, and it holds the labels. Unpack the whole dataset.")
@@ -54,7 +56,7 @@ def _labelled_seconds(file: Path) -> dict[int, list[tuple[float, bool]]]:
 
 
 def _person(folder: Path, seconds: list[tuple[float, bool]]) -> Recording:
-    chunks = tuple(event for event in e4_export.read(folder) if isinstance(event, Chunk))
+    chunks = tuple(event for event in e4.read(folder) if isinstance(event, Chunk))
     spans: list[Span] = []
     for stressed, run in groupby(sorted(seconds), key=lambda second: second[1]):
         times_s = [time - chunks[0].time for time, _ in run]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from ...devices.errors import MonitorError
 from ...devices.events import Chunk
-from ...devices.formats import e4_export
 from ...devices.table import Table
 from ...models.card import Source
 from ..recording import Recording, Span
+from . import e4
 
 SOURCE = Source(
     name="wesad",
@@ -28,20 +28,24 @@ _LABELS = {"base": "calm", "tsst": "stress", "fun": "amusement", "medi": "calm"}
 
 
 def load(root: Path) -> list[Recording]:
-    return [_person(quest) for quest in sorted(root.glob("S*/S*_quest.csv"))]
+    members = (member for pattern in ("S*_quest.csv", "S*_E4_Data*") for member in root.glob(f"S*/{pattern}"))
+    if not (folders := {member.parent for member in members}):
+        return []
+    folders |= {root / subject for subject in _E4_OFFSETS_S if (root / subject).is_dir()}
+    return [_person(folder / f"{folder.name}_quest.csv") for folder in sorted(folders)]
 
 
 def _person(quest: Path) -> Recording:
-    subject = quest.name.partition("_")[0]
+    subject = quest.parent.name
     if subject not in _E4_OFFSETS_S:
         raise MonitorError(
             f"{quest}: WESAD has no {subject}, so its clock offset is unknown. Keep the published names."
         )
     export = quest.with_name(f"{subject}_E4_Data")
     export = export if export.is_dir() else export.with_suffix(".zip")
-    if not export.exists():
-        raise MonitorError(f"{export} is missing. Unpack the whole of WESAD.")
-    chunks = tuple(event for event in e4_export.read(export) if isinstance(event, Chunk))
+    if missing := next((file for file in (quest, export) if not file.exists()), None):
+        raise MonitorError(f"{missing} is missing. WESAD has {LAYOUT}: unpack the whole of it.")
+    chunks = tuple(event for event in e4.read(export) if isinstance(event, Chunk))
     name = f"{SOURCE.name}/{subject}"
     return Recording(SOURCE.name, name, name, chunks, _spans(quest, _E4_OFFSETS_S[subject]))
 

@@ -6,15 +6,15 @@ from ...models.card import Card
 from .. import scoring
 from ..datasets import eegmat
 from ..holdout import card_of
+from ..pool import Trial
 from ..recording import Recording
-from ..scoring import Trial
 from ..tasks import Task
 
 _OF_EEGMAT = [
     "It was trained on rest against mental arithmetic, so its arousal is mental effort. It has no valence.",
     "The data come from clinical caps on seated people with closed eyes. Opening the eyes blocks alpha as effort does, "
     "so keep them as they were in the baseline.",
-    "It is untested on headsets: the figures for 12 and 4 electrodes, come from those caps. The simulated ones "
+    "It is untested on headsets: the figures for 12 and 4 electrodes come from those caps. The simulated ones "
     "add noise, blinks and the headset's reference, and set its confidence.",
     "Rest and task are separate recordings, always in that order. The control scores late rest against early rest.",
     "The settings were picked from about 45 variants, on folds of these people, so the scores are a little optimistic.",
@@ -22,8 +22,8 @@ _OF_EEGMAT = [
 _LIMITS = [
     "It reads change from the person's own calm. Without a recorded baseline, a run that starts aroused mostly reads "
     "as calm, until the person has been calm for a minute and a half. Start at rest.",
-    "Arousal and valence are derived from categories, not from ratings.",
 ]
+_OF_CATEGORIES = "Arousal and valence are derived from categories, not from ratings."
 
 
 def eeg(
@@ -41,7 +41,12 @@ def eeg(
         caveat="mental effort against a start at rest; untested on headsets"
         if of_eegmat
         else "holds only for the conditions that it was trained on",
-        limits=[*(_OF_EEGMAT if of_eegmat else ()), *_LIMITS, f"Probabilities assume that {priors}."],
+        limits=[
+            *_OF_EEGMAT * of_eegmat,
+            *_LIMITS,
+            *[_OF_CATEGORIES] * any(not span.origin for recording in recordings for span in recording.spans),
+            f"Probabilities assume that {priors}.",
+        ],
         method=(
             f"{folds} folds by person, with everything refitted in each. Scored on each second's unsmoothed value "
             "whose 10 s window lies inside one condition and outside a recorded baseline; the fused rows are the "

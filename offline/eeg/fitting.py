@@ -1,6 +1,6 @@
 """Trains GraphEmotionNet with nodes dropped at random, so that one network serves any montage."""
 
-from collections.abc import Mapping
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,33 +12,15 @@ from ...devices.events import Floats
 from ...models.eeg import nodes
 from ...models.eeg.network import GraphEmotionNet
 from .. import calibration
+from ..optimising import seed_torch
 from ..tasks import Task
 from .scaler import FEATURES, Scaler
+from .settings import Settings
 from .variations import MONTAGES
 from .windows import Windows
 
 _INNER_FOLDS = 3
 _PREDICTED_AT_ONCE = 512
-
-
-@dataclass(frozen=True)
-class Settings:
-    steps: int = 100
-    """For each class."""
-    seed: int = 0
-    device: str = "cpu"
-    batch: int = 128
-    learning_rate: float = 0.005
-    weight_decay: float = 2.0
-    dropout: float = 0.4
-    feature_noise: float = 0.5
-    person_noise: float = 0.5
-    """Noise that all of a window's epochs and sites share, as they do the difference between two people."""
-    absolute_noise: float = 3.0
-    """The features that are not relative to the person get this many times as much of both."""
-    graph_weight: float = 0.05
-    class_weights: Mapping[str, float] | None = None
-    """How much each class counts, in all. By default they count alike, however rare one is."""
 
 
 @dataclass(frozen=True)
@@ -63,39 +45,45 @@ class Fitted:
         return np.exp(calibration.log_softmax(self.logits(values) / self.temperature))
 
 
-def fit(windows: Windows, task: Task, settings: Settings) -> Fitted:
+def fit(windows: Windows, task: Task, settings: Settings, seed: int = 0, device: str = "cpu") -> Fitted:
     """A network, with its temperature from a few more that are each scored on people they did not see."""
-    people, rng = np.unique(windows.people), np.random.default_rng(settings.seed)
+    fitted = train(windows, task, settings, seed, device)
+    if not settings.calibrated:
+        return fitted
+    people, rng = np.unique(windows.people), np.random.default_rng(seed)
     logits = np.zeros(windows.targets.shape)
-    for fold in range(_INNER_FOLDS):
+    for fold in range(min(_INNER_FOLDS, len(people))):
         held_out = np.isin(windows.people, people[fold::_INNER_FOLDS])
-        logits[held_out] = train(windows.rows(~held_out), task, settings).logits(windows.values[held_out], rng)
-    found = calibration.temperature(logits, *windows.weighted(_priors(task, settings)))
-    return replace(train(windows, task, settings), temperature=found)
+        inner = train(windows.rows(~held_out), task, settings, seed, device)
+        logits[held_out] = inner.logits(windows.values[held_out], rng)
+    return replace(fitted, temperature=calibration.temperature(logits, *windows.weighted(task, settings)))
 
 
-def train(windows: Windows, task: Task, settings: Settings) -> Fitted:
-    torch.manual_seed(settings.seed)  # pyright: ignore[reportUnknownMemberType]
-    # The matrices are small, and one thread makes the result the same on any number of cores.
-    torch.set_num_threads(1)
-    rng, scaler = np.random.default_rng(settings.seed), Scaler.fit(windows.values)
+def train(windows: Windows, task: Task, settings: Settings, seed: int = 0, device: str = "cpu") -> Fitted:
+    seed_torch(seed)
+    rng, scaler = np.random.default_rng(seed), Scaler.fit(windows.values)
     further = len(scaler.nodes) - scaler.sites
-    network = GraphEmotionNet(scaler.sites, further, FEATURES, len(task.classes), settings.dropout).to(settings.device)
-    optimiser = torch.optim.AdamW(network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay)
-    steps = settings.steps * len(task.classes)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    targets, weights = windows.weighted(_priors(task, settings))
-    noise = torch.tensor([settings.absolute_noise, 1.0], device=settings.device).repeat_interleave(nodes.QUANTITIES)
-    for rows in rng.choice(len(weights), (steps, settings.batch), p=weights):
-        x, mask = scaler(torch.as_tensor(windows.values[rows], device=settings.device))
+    network = GraphEmotionNet(scaler.sites, further, FEATURES, len(task.classes), settings.dropout).to(device)
+    targets, weights = windows.weighted(task, settings)
+    steps = math.ceil((settings.epochs or 0) * len(weights) / settings.batch) or settings.steps * len(task.classes)
+    noise = torch.tensor([settings.absolute_noise, 1.0], device=device).repeat_interleave(nodes.QUANTITIES)
+    values, batches = (
+        torch.as_tensor(windows.values, device=device),
+        rng.choice(len(weights), (steps, settings.batch), p=weights),
+    )
+
+    def loss(step: int) -> Tensor:
+        x, mask = scaler(values[batches[step]])
         x[..., :-1] += settings.feature_noise * noise * torch.randn_like(x[:, :1, :, :-1])
         x[:, :, : scaler.sites, :-1] += settings.person_noise * noise * torch.randn_like(x[:, :1, :1, :-1])
-        logits, _, graph_loss = network(x, dropped(mask, scaler, rng))
-        loss = functional.cross_entropy(logits, logits.new_tensor(targets[rows]))
-        optimiser.zero_grad()
-        torch.autograd.backward(loss + settings.graph_weight * graph_loss)
-        optimiser.step()  # pyright: ignore[reportUnknownMemberType]
-        schedule.step()
+        logits, _, graph_loss = network(x, dropped(mask, scaler, rng) if settings.drop_nodes else mask)
+        return (
+            functional.cross_entropy(logits, logits.new_tensor(targets[batches[step]]))
+            + settings.graph_weight * graph_loss
+        )
+
+    for _ in settings.descend(network, loss, steps):
+        pass
     return Fitted(task, scaler, network.cpu().double().eval())
 
 
@@ -108,7 +96,3 @@ def dropped(mask: Tensor, scaler: Scaler, rng: np.random.Generator) -> Tensor:
     scalp = np.vstack((montages, np.ones(sites, bool)))[choice[:, 0]] & (rng.random((count, sites)) < shares)
     kept = mask * mask.new_tensor(np.hstack((scalp, rng.random((count, mask.shape[1] - sites)) < 0.5)))
     return torch.where(kept[:, :sites].any(1, keepdim=True), kept, mask)
-
-
-def _priors(task: Task, settings: Settings) -> Floats:
-    return np.array([(settings.class_weights or {}).get(name, 1.0) for name in task.classes])

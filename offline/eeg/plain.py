@@ -11,6 +11,7 @@ from ..logistic import Logistic
 from ..tasks import Task
 from .fitting import dropped
 from .scaler import Scaler
+from .settings import Settings
 from .windows import Windows
 
 _PENALTY = 0.1
@@ -22,9 +23,9 @@ class Plain:
     logistic: Logistic
 
     @classmethod
-    def fit(cls, windows: Windows, task: Task) -> "Plain":
-        scaler, weights = Scaler.fit(windows.values), windows.weighted(np.ones(len(task.classes)))[1]
-        inputs = _inputs(scaler, windows.values, np.random.default_rng(0))
+    def fit(cls, windows: Windows, task: Task, settings: Settings) -> "Plain":
+        scaler, weights = Scaler.fit(windows.values), windows.weighted(task, settings)[1]
+        inputs = _inputs(scaler, windows.values, np.random.default_rng(0) if settings.drop_nodes else None)
         return cls(scaler, Logistic.fit(task, inputs, windows.targets.argmax(1), weights, _PENALTY))
 
     def predict(self, values: Floats) -> Floats:

@@ -1,106 +1,106 @@
 """Training and scoring an EEG model, start to finish. Whoever is scored took no part in any fitting."""
 
-import logging
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
 from ...devices.errors import MonitorError
-from ...models.card import Score
+from ...models.card import Card
 from ...models.model import Model
-from ...models.runtime import Device
 from .. import jobs, scoring
-from ..holdout import card_of, require_labels, split_people
-from ..recipes import Fold
+from ..holdout import card_of, require_labels
+from ..pool import Trial
+from ..recipes import Fold, Plan
 from ..recording import Recording
-from ..scoring import Trial
+from ..scoring import scores as scores
 from ..tasks import Task
 from . import cards
 from .export import to_onnx
-from .fitting import Fitted, Settings, fit
+from .fitting import Fitted, fit
 from .labels import task_of
 from .plain import Plain
+from .settings import Settings
 from .trials import run_fusion, run_trials
 from .windows import Windows, windows_of
-
-log = logging.getLogger(__name__)
 
 Weights = Mapping[str, float] | None
 
 
-def train(
-    recordings: Sequence[Recording], folds: int, seed: int, device: Device, class_weight: Weights = None
-) -> tuple[bytes, list[Fold]]:
-    """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
-    recordings = _labelled(recordings)
-    split, task, windows, settings = _prepare(recordings, folds, seed, device, class_weight)
-    trials, held_out = _cross_validate(recordings, split, windows, task, settings)
-    card = cards.eeg(recordings, task, trials, folds, class_weight)
-    (fitted,) = jobs.run("Training on everybody", fit, [(windows, task, settings)])
-    return to_onnx(fitted, card), held_out
-
-
-def evaluate(
-    recordings: Sequence[Recording], folds: int, seed: int, device: Device, class_weight: Weights = None
-) -> list[Score]:
-    recordings = _labelled(recordings)
-    split, task, windows, settings = _prepare(recordings, folds, seed, device, class_weight)
-    return scoring.scores(_cross_validate(recordings, split, windows, task, settings)[0])
-
-
-def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
-    task = Task(tuple(model.header.classes))
-    tests = [(recording, model.path, task, None) for recording in recordings]
-    if found := scoring.scores([trial for trials in jobs.run("Scoring", run_trials, tests) for trial in trials]):
-        return found
-    raise MonitorError(f"These recordings have no ten seconds of {' or '.join(task.classes)} to score.")
-
-
-def _labelled(recordings: Sequence[Recording]) -> list[Recording]:
+def require(recordings: Sequence[Recording]) -> None:
     require_labels(recordings)
-    return [recording for recording in recordings if recording.spans]
 
 
-def _prepare(
-    recordings: Sequence[Recording], folds: int, seed: int, device: Device, class_weight: Weights
-) -> tuple[list[set[str]], Task, Windows, Settings]:
+def train(recordings: Sequence[Recording], plan: Plan, class_weight: Weights = None) -> tuple[bytes, list[Fold]]:
+    """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
+    recordings, settings = [one for one in recordings if one.spans], Settings(class_weights=class_weight or {})
+    task, windows = _prepare(recordings, plan.seed, settings)
+    trials, folds = _cross_validate(recordings, windows, task, settings, plan, with_body=False)
+    card = cards.eeg(recordings, task, trials, len(folds), class_weight)
+    arguments = windows, task, settings, plan.seed, jobs.torch_device(plan.device)
+    (fitted,) = jobs.run("Training on everybody", fit, [arguments])
+    return to_onnx(fitted, card), folds
+
+
+def cross_validate(
+    recordings: Sequence[Recording],
+    plan: Plan,
+    class_weight: Weights = None,
+    with_body: bool = False,
+    settings: Settings | None = None,
+) -> list[Trial]:
+    recordings, settings = (
+        [one for one in recordings if one.spans],
+        settings or Settings(class_weights=class_weight or {}),
+    )
+    task, windows = _prepare(plan.ever_trained_on(recordings), plan.seed, settings)
+    return _cross_validate(recordings, windows, task, settings, plan, with_body)[0]
+
+
+def try_model(recordings: Sequence[Recording], model: Model, plan: Plan, with_body: bool = False) -> list[Trial]:
+    tests = [(recording, model.content, None, plan.variations, with_body) for recording in recordings]
+    return [trial for trials in jobs.run("Scoring", run_trials, tests) for trial in trials]
+
+
+def _prepare(recordings: Sequence[Recording], seed: int, settings: Settings) -> tuple[Task, Windows]:
     task = task_of(recordings)
-    settings = Settings(seed=seed, device=jobs.torch_device(device), class_weights=class_weight)
-    if unknown := [name for name in class_weight or () if name not in task.classes]:
-        raise MonitorError(f"--class-weight names {unknown[0]!r}, but the classes are: {', '.join(task.classes)}.")
-    split = split_people({recording.person for recording in recordings}, folds)
+    if unknown := [name for name in settings.class_weights if name not in task.classes]:
+        raise MonitorError(f"A weight is given for {unknown[0]!r}, but the classes are: {', '.join(task.classes)}.")
     arguments = [(recording, task, len(recordings), seed) for recording in recordings]
-    windows = Windows.join(jobs.run("Computing features", windows_of, arguments))
+    windows = Windows.join(jobs.run("Computing features", windows_of, arguments, cached=True))
     if missing := [name for name, total in zip(task.classes, windows.targets.sum(0), strict=True) if not total]:
         raise MonitorError(f"There are no ten seconds of good EEG in {missing[0]}. To see why, replay a recording.")
-    return split, task, windows, settings
+    return task, windows
 
 
 def _cross_validate(
-    recordings: Sequence[Recording], split: Sequence[set[str]], windows: Windows, task: Task, settings: Settings
+    recordings: Sequence[Recording], windows: Windows, task: Task, settings: Settings, plan: Plan, with_body: bool
 ) -> tuple[list[Trial], list[Fold]]:
-    log.info("Training on %s.", "the GPU" if settings.device == "cuda" else "the CPU")
-    arguments = [(windows, held_out, task, settings) for held_out in split]
-    fitted = jobs.run("Training each fold", _fit_fold, arguments, parallel=settings.device == "cpu")
-    members = [[recording for recording in recordings if recording.person in held_out] for held_out in split]
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{fold}.onnx") for fold in range(len(split))]
-        tests: list[tuple[Recording, Path, Task, Plain]] = []
-        for file, some, (model, plain) in zip(files, members, fitted, strict=True):
-            file.write_bytes(to_onnx(model, card_of(some, caveat="")))
-            tests += [(recording, file, task, plain) for recording in some]
-        trials = [trial for trials in jobs.run("Scoring held-out people", run_trials, tests) for trial in trials]
+    device = jobs.torch_device(plan.device)
+    arguments = [(windows, held_out, task, settings, plan.seed, device) for held_out in plan.split]
+    fitted = jobs.run("Training each fold", _fit_fold, arguments, device=device)
+    members = [[recording for recording in recordings if recording.person in held_out] for held_out in plan.split]
+    tests = [
+        (recording, content, plain, plan.variations, with_body)
+        for some, (model, plain) in zip(members, fitted, strict=True)
+        for content in [to_onnx(model, Card(caveat="", terms=""))]
+        for recording in some
+    ]
+    trials = [trial for trials in jobs.run("Scoring held-out people", run_trials, tests) for trial in trials]
+    if not plan.variations:
+        return trials, []
+    folds: list[Fold] = []
+    for some, held_out, (model, _) in zip(members, plan.split, fitted, strict=True):
         # Fusion weighs a model by its skill, which must not come from the people who are scored.
-        for file, some, held_out, (model, _) in zip(files, members, split, fitted, strict=True):
-            skills = scoring.skills([trial for trial in trials if trial.person not in held_out])
-            file.write_bytes(to_onnx(model, card_of(some, caveat="", skills=skills)))
-        fused = jobs.run("Scoring fusion", run_fusion, [test[:3] for test in tests])
-        folds = [Fold(held_out, file.read_bytes()) for held_out, file in zip(split, files, strict=True)]
-    return trials + [trial for some in fused for trial in some], folds
+        skills = scoring.skills([trial for trial in trials if trial.person not in held_out])
+        folds.append(Fold(held_out, to_onnx(model, card_of(some, caveat="", skills=skills))))
+    fusions = [(recording, fold.content, task) for some, fold in zip(members, folds, strict=True) for recording in some]
+    return trials + [trial for some in jobs.run("Scoring fusion", run_fusion, fusions) for trial in some], folds
 
 
-def _fit_fold(windows: Windows, held_out: set[str], task: Task, settings: Settings) -> tuple[Fitted, Plain]:
+def _fit_fold(
+    windows: Windows, held_out: set[str], task: Task, settings: Settings, seed: int, device: str
+) -> tuple[Fitted, Plain]:
     training = windows.rows(~np.isin(windows.people, list(held_out)))
-    return fit(training, task, settings), Plain.fit(training, task)
+    if len(np.unique(training.targets.argmax(1))) < 2:
+        raise MonitorError(f"Without {min(held_out)}, the good EEG is all of one class. Add people who have another.")
+    return fit(training, task, settings, seed, device), Plain.fit(training, task, settings)

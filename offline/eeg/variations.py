@@ -8,6 +8,7 @@ import numpy as np
 from ...devices.events import Chunk, Floats, Kind, SetBaseline
 from ...models.eeg.nodes import SITE_OF, SITES
 from ..recording import Recording, Span
+from ..wearable.variations import without
 
 MONTAGES = {
     19: SITES,
@@ -39,6 +40,11 @@ def rotated(recording: Recording, from_s: float, baseline: SetBaseline | None = 
         .shifted(chunks[0].time - origin)
         .with_baseline(baseline)
     )
+
+
+def alone(recording: Recording) -> Recording:
+    """Without heart and skin."""
+    return without(recording, *(kind for kind in Kind if kind is not Kind.EEG))
 
 
 def at_sites(recording: Recording, sites: Collection[str]) -> Recording:

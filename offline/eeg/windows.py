@@ -16,6 +16,7 @@ from ..recording import Recording
 from ..tasks import Task
 from . import variations
 from .labels import targets_at
+from .settings import Settings
 
 VIEWS = 16
 _MOST_WINDOWS = 40_000
@@ -44,11 +45,13 @@ class Windows:
     def rows(self, chosen: Bools) -> "Windows":
         return Windows(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def weighted(self, priors: Floats) -> tuple[Floats, Floats]:
-        """Class shares, and weights that sum to 1, with which the classes count by their `priors`.
+    def weighted(self, task: Task, settings: Settings) -> tuple[Floats, Floats]:
+        """Class shares, and weights that sum to 1, with which the classes count as the settings say.
 
         They do so within each kind, so that no kind gives its class away.
         """
+        priors = np.array([settings.class_weights.get(name, 1.0) for name in task.classes])
+        priors *= 1.0 if settings.balanced else self.targets.mean(0)
         totals = np.array([self.targets[self.kinds == kind].sum(0) for kind in range(len(KINDS))])
         shares = np.array([_BASELINES[baseline] * (0.33 if headset else 1.0) for headset, baseline in KINDS])
         masses = self.targets * (shares[:, None] * priors / totals.clip(1))[self.kinds]

@@ -11,12 +11,12 @@ from ...models.modalities import Modality
 from ..eeg.labels import task_of
 from ..labelled import WINDOW_S
 from ..recording import Recording, Span
-from ..tasks import HIGH, Axis
-from ..wearable.labels import ACTIVITIES, AXES, CLASSES
+from ..tasks import HIGH, WRIST, Axis
+from ..wearable.labels import ACTIVITIES, CLASSES
 
 log = logging.getLogger(__name__)
 
-_WRIST = {
+_BY_SIDES = {
     (1, -1): ("stress",),
     (1, 0): ("stress",),
     (1, 1): ("excitement", "amusement"),
@@ -31,10 +31,10 @@ _TOUCHING_S = 1.0
 def in_classes(
     sessions: Sequence[Recording], public: Sequence[Recording], modality: Modality, classes: Sequence[str] | None
 ) -> list[Recording]:
-    """Both, with the sessions' spans as blocks of `classes`, or of those that suit them. It says what is left out."""
+    """Both, with rated spans as blocks of `classes`, or of those that suit them. It says what is left out."""
     spans = [span for recording in sessions for span in recording.spans]
-    if not classes and modality is Modality.EEG:
-        classes = _eeg_classes(spans, public)
+    if modality is Modality.EEG:
+        classes = classes or _eeg_classes(spans, public)
         public = [replace(one, spans=classified(one.spans, modality, classes)) for one in public]
     classes = classes or (CLASSES if modality is Modality.WEARABLE else EMOTIONS)
     taken_as = {(span.label or "a rating", class_of(span, modality, classes)) for span in spans}
@@ -49,7 +49,7 @@ def in_classes(
         if short := len(blocks) - len(kept):
             log.warning("%s: %d spans under %g s hold no window, and are left out.", recording.name, short, shortest_s)
         if not kept:
-            log.warning("%s has no labels that can be used. See: wer-monitor label SESSION", recording.name)
+            log.warning("%s has no labels that can be used. For a session, see: wer-monitor label", recording.name)
         found.append(replace(recording, spans=kept))
     return found
 
@@ -58,7 +58,7 @@ def side(span: Span, axis: Axis) -> int | None:
     """1 for high, -1 for low, 0 for the middle. A rating says it, or else the label."""
     if (rated := getattr(span, axis)) is not None:
         return int(np.sign(rated))
-    high = HIGH[axis].get(span.label, AXES[axis].get(span.label))
+    high = HIGH[axis].get(span.label, WRIST[axis].get(span.label))
     return None if high is None else round(2 * high - 1)
 
 
@@ -66,7 +66,7 @@ def class_of(span: Span, modality: Modality, classes: Sequence[str]) -> str | No
     if span.label in classes:
         return span.label
     if modality is Modality.WEARABLE:
-        by_sides = _WRIST.get((side(span, "arousal") or 0, side(span, "valence") or 0), ())
+        by_sides = _BY_SIDES.get((side(span, "arousal") or 0, side(span, "valence") or 0), ())
         fitting = ("exercise",) if span.label in ACTIVITIES else by_sides
     elif {*classes} <= {*EMOTIONS}:
         fitting = ("neutral",) * (span.label in ("calm", "rest"))

@@ -16,6 +16,7 @@ from ..comparing import stretches
 from ..holdout import card_of
 from ..labelled import Block
 from ..labels.classes import side
+from ..pool import AS_RECORDED
 from ..recipes import SHARING
 from ..recording import Recording
 from ..scoring import BALANCED, above_chance
@@ -87,7 +88,7 @@ def _scores(draft: Draft, blocks: Sequence[Block], said: Floats) -> dict[str, Sc
     return {
         output: Score(
             dataset="this person's later blocks",
-            condition="as recorded",
+            condition=AS_RECORDED,
             metric=name,
             value=value,
             interval=(low, high) if len(members) >= metrics.FEWEST_FOR_INTERVAL else None,

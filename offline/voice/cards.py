@@ -6,8 +6,8 @@ from ...models.card import Card
 from ...models.estimate import EMOTIONS
 from .. import metrics, scoring
 from ..holdout import card_of
+from ..pool import Trial
 from ..recording import Recording
-from ..scoring import Trial
 from .trials import UNSEEN
 
 RECALL = "unweighted average recall"

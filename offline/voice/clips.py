@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +13,13 @@ from ...devices import audio
 from ...devices.events import Chunk, Floats
 from ...models.features import Signal, Status
 from ...models.voice.hearing import WINDOW_S, Hearing
-from ...models.voice.opening import FRONT_ENDS, open_front_end
+from ...models.voice.opening import FRONT_ENDS
 from ...models.voice.quality import judge
 from ...models.voice.windows import FrontEnd, Windows
 from .. import jobs
 from ..recording import Recording
 from . import variations
+from .front_ends import Packed
 
 _STREAM = audio.stream("clip")
 _AT_ONCE, _CLIP_WINDOWS = 100, 4
@@ -46,22 +46,18 @@ class Clip:
     """For training only: at most one window."""
 
 
-def hear(
-    recordings: Sequence[Recording], front_end: str, folder: Path | None, seed: int, training: bool = True
-) -> list[Clip]:
+def hear(recordings: Sequence[Recording], front_end: str, folder: Path | None, seed: int | None) -> list[Clip]:
+    """Without a `seed`, they are for scoring alone."""
     clips = [clip for recording in recordings for clip in _of_session(recording, FRONT_ENDS[front_end])]
     if not (recordings := [recording for recording in recordings if not recording.heard]):
         return clips
-    # A download, and any complaint about it, happens here and not in each worker.
-    open_front_end(front_end, folder)
-    rng: Any = np.random.default_rng(seed)
     arguments: list[tuple[object, ...]] = []
     for _, group in groupby(sorted(recordings, key=lambda one: one.person), key=lambda one: one.person):
+        # A babble of the speaker's own voice lets nobody else into their windows.
         own = list(group)
-        for first in range(0, len(own), _AT_ONCE):
-            # A babble of the speaker's own voice lets nobody else into their windows.
-            arguments.append((own[first : first + _AT_ONCE], front_end, folder, int(rng.integers(2**32)), training))
-    return clips + [clip for some in jobs.run("Listening", _hear_some, arguments) for clip in some]
+        arguments += [(own[first : first + _AT_ONCE], front_end, seed) for first in range(0, len(own), _AT_ONCE)]
+    heard = jobs.run("Listening", _hear_some, arguments, cached=True, beside=(Packed.of(front_end, folder),))
+    return clips + [clip for some in heard for clip in some]
 
 
 def _of_session(recording: Recording, names: tuple[str, ...]) -> Iterator[Clip]:
@@ -81,17 +77,17 @@ def _of_session(recording: Recording, names: tuple[str, ...]) -> Iterator[Clip]:
                 yield Clip(recording.dataset, recording.person, span.label, clean, None, clean.values[:0])
 
 
-def _hear_some(
-    recordings: Sequence[Recording], name: str, folder: Path | None, seed: int, training: bool
-) -> list[Clip]:
-    front_end, clips = open_front_end(name, folder), list[Clip]()
+def _hear_some(recordings: Sequence[Recording], name: str, seed: int | None, packed: Packed) -> list[Clip]:
+    assert packed.name == name
+    front_end, clips = packed.open(), list[Clip]()
     sounds = [recording.chunks[0].values[:, 0].astype(float) for recording in recordings]
     labels = [recording.spans[0].label for recording in recordings]
     for recording, samples, label in zip(recordings, sounds, labels, strict=True):
-        noisy = variations.with_test_noise(samples, np.random.default_rng(zlib.crc32(recording.name.encode())))
+        own_seed = zlib.crc32(recording.name.encode())
+        noisy = variations.with_test_noise(samples, np.random.default_rng(own_seed))
         varied = np.empty((0, len(front_end.names)), np.float32)
-        if training:
-            rng = np.random.default_rng([seed, len(clips)])
+        if seed is not None:
+            rng = np.random.default_rng([seed, own_seed, 1])
             alike = [sound for sound, other in zip(sounds, labels, strict=True) if other == label]
             varied = _one_window(variations.varied(samples, alike, sounds, rng), front_end, rng)
         clean, noisy = _windows(samples, front_end), _windows(noisy, front_end)

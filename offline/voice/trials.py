@@ -1,8 +1,9 @@
 """Plays one speaker's clips to a model under each condition that a card reports, and keeps what came out."""
 
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +14,20 @@ from ...models.estimate import EMOTIONS
 from ...models.features import Features, Status
 from ...models.modalities import Modality
 from ...models.model import Model
-from ...models.runtime import Device
 from ...models.voice import quality
 from ...models.voice.extractor import Extractor
 from ..datasets import sessions
+from ..graph import loaded
 from ..labelled import blocks_of
 from ..playing import Keeping, Played, said_in
+from ..pool import AS_RECORDED, Trial
+from ..questions import CORPUS
+from ..recipes import Plan
 from ..recording import Recording
-from ..scoring import Trial
 from ..tasks import Task
 from .clips import Clip, Heard
-from .elm import Singles
 from .fitting import FURTHER
-
-Plain = Callable[[Singles], Floats]
-"""From windows' features to the classes and axes of logistic regression."""
+from .plain import Plain
 
 ALONE, RUNNING, RECORDED = "one clip alone", "running baseline", "neutral baseline"
 UNSEEN = "corpus never trained on"
@@ -69,18 +69,19 @@ def play(model: Model, baseline: Sequence[Heard], clips: Sequence[Heard], acted:
 
 
 def run_trials(
-    clips: Sequence[Clip], model_file: Path, plain: Plain | None, labels: Sequence[str], unseen: bool = False
+    clips: Sequence[Clip], content: bytes, plain: Plain | None, labels: Sequence[str], plan: Plan, unseen: bool = False
 ) -> list[Trial]:
     """Of one speaker. `labels` are all that their corpus has."""
-    model, dataset, person = Model(model_file, Device.CPU), clips[0].dataset, clips[0].person
+    model, dataset, person = loaded(content), clips[0].dataset, clips[0].person
     # A model that lacks an emotion gives it 0, and is scored on it all the same.
-    task, given = Task(EMOTIONS), (*model.header.classes, *model.header.axes)
-    widen = np.equal.outer(given, (*task.classes, *task.axes))
+    task = Task(EMOTIONS)
+    widened = partial(task.widened, classes=model.header.classes, axes=model.header.axes)
     if dataset != sessions.SOURCE.name:
         clips = [clips[int(at)] for at in np.random.default_rng(zlib.crc32(person.encode())).permutation(len(clips))]
-    plains = {id(one): plain(one.values) for clip in clips for one in (clip.clean, clip.noisy) if one} if plain else {}
+    heards = [one for clip in clips for one in (clip.clean, plan.variations and clip.noisy) if one]
+    plains = {id(one): plain.emotions(one.values) for one in heards} if plain else {}
     trials: list[Trial] = []
-    for condition in _conditions(clips, brief=unseen):
+    for condition in _conditions(clips, plan.variations, brief=unseen):
         played = [
             (task.classes.index(clip.label), heard, said)
             for run in condition.runs
@@ -92,39 +93,46 @@ def run_trials(
             )
             if clip.label in task.classes
         ]
-        for unit, pick in (("clip", _fullest), ("window", _spoken))[: 1 + condition.by_window] if played else ():
+        for unit, pick in (("clip", fullest), ("window", _spoken))[: 1 + condition.by_window] if played else ():
             rows = [pick(heard, said) for _, heard, said in played]
             targets = np.eye(len(task.classes))[np.repeat([label for label, _, _ in played], list(map(len, rows)))]
-            beside = np.vstack([pick(heard, plains[id(heard)]) for _, heard, _ in played]) @ widen if plain else None
+            beside = widened(np.vstack([pick(heard, plains[id(heard)]) for _, heard, _ in played])) if plain else None
             name = f"{f'{UNSEEN}, ' * unseen}{condition.name}, by {unit}"
             usual = unit == "window" and condition.name == RUNNING
             sensors = quality.SENSORS if usual else frozenset[str]()
-            trials.append(Trial(dataset, person, name, task, targets, np.vstack(rows) @ widen, beside, sensors, usual))
+            # A session has no clips but those that were cut from it.
+            main = name == f"{RUNNING}, by {'window' if dataset == sessions.SOURCE.name else 'clip'}"
+            said, main = widened(np.vstack(rows)), main and plan.task != CORPUS
+            trials.append(Trial(dataset, person, name, task, targets, said, beside, sensors, usual, main))
     acted = list(model.header.voices.means if model.header.voices else ())
-    if set(labels) & set(FURTHER) and set(labels) <= set(acted):
-        trials.append(_as_published(clips, model, labels, acted))
+    if not unseen and (plan.task == CORPUS or ({*labels} & {*FURTHER} and {*labels} <= {*acted})):
+        trials.append(replace(_as_published(clips, model, plain, labels, acted), main=plan.task == CORPUS))
     return trials
 
 
 def as_recorded(recordings: Sequence[Recording], model: Model) -> list[Trial]:
     """Of sessions, with all that was said between their spans, and with their own baselines."""
-    task = Task(tuple(model.header.classes))
-    return [
-        Trial(sessions.SOURCE.name, block.person, "as recorded", task, targets, block.said_by(model), thorough=True)
-        for block in blocks_of(recordings, model)
-        for targets in [np.eye(len(task.classes))[[task.classes.index(block.span.label)] * len(block.features.signals)]]
-    ]
+    task, trials = Task(EMOTIONS), list[Trial]()
+    for block in blocks_of(recordings, model):
+        said = task.widened(block.said_by(model), model.header.classes, model.header.axes)
+        targets = np.eye(len(EMOTIONS))[[EMOTIONS.index(block.span.label)] * len(said)]
+        trials.append(
+            Trial(sessions.SOURCE.name, block.person, AS_RECORDED, task, targets, said, thorough=True, main=True)
+        )
+    return trials
 
 
-def _conditions(clips: Sequence[Clip], brief: bool) -> Iterator[_Condition]:
+def _conditions(clips: Sequence[Clip], every: bool, brief: bool) -> Iterator[_Condition]:
     neutral = [clip for clip in clips if clip.label == "neutral"]
     read = neutral[: min(_BASELINE_CLIPS, len(neutral) // 2)]
     rest = [clip for clip in clips if all(clip is not other for other in read)]
-    for suffix in ("",) if brief or not clips[0].noisy else ("", ", noise at 10 dB"):
+    for suffix in ("",) if brief or not (every and clips[0].noisy) else ("", ", noise at 10 dB"):
         yield _Condition(ALONE + suffix, (), [[clip] for clip in clips], bool(suffix))
         yield _Condition(RUNNING + suffix, (), [clips], bool(suffix))
         if read:
             yield _Condition(RECORDED + suffix, read, [rest], bool(suffix))
+    if not every:
+        return
     runs = [[clip for clip in rest if clip.label == label] for label in sorted({clip.label for clip in rest})]
     yield _Condition(f"{RUNNING}, one emotion throughout", (), runs, by_window=False)
     if read and not brief:
@@ -132,18 +140,25 @@ def _conditions(clips: Sequence[Clip], brief: bool) -> Iterator[_Condition]:
         yield _Condition(f"{RECORDED}, then one clip", read, [[clip] for clip in rest], by_window=False)
 
 
-def _as_published(clips: Sequence[Clip], model: Model, own: Sequence[str], acted: Sequence[str]) -> Trial:
+def _as_published(
+    clips: Sequence[Clip], model: Model, plain: Plain | None, own: Sequence[str], acted: Sequence[str]
+) -> Trial:
     """The choice among the corpus's own classes, with calm or boredom, which is how others score it."""
-    task, heard = Task(tuple(own)), [clip.clean for clip in clips]
-    said = np.vstack([_fullest(*pair) for pair in zip(heard, play(model, (), heard, acted=True), strict=True)])
-    targets = np.eye(len(own))[[own.index(clip.label) for clip in clips]]
+    task, heard = Task((*EMOTIONS, *FURTHER), {}), [clip.clean for clip in clips]
+
+    def among_own(said: Sequence[Floats]) -> Floats:
+        fullest = np.vstack([fullest(*pair) for pair in zip(heard, said, strict=True)])
+        chosen = task.widened(fullest, acted, ()) * np.isin(task.classes, own)
+        return chosen / chosen.sum(1, keepdims=True).clip(1e-300)
+
+    said = among_own(play(model, (), heard, acted=True))
+    beside = among_own([plain.acted(one.values) for one in heard]) if plain else None
+    targets = np.eye(len(task.classes))[[task.classes.index(clip.label) for clip in clips]]
     name = f"{RUNNING}, by clip, its own {len(own)} classes"
-    return Trial(
-        clips[0].dataset, clips[0].person, name, task, targets, task.with_axes(said[:, [*map(acted.index, own)]])
-    )
+    return Trial(clips[0].dataset, clips[0].person, name, task, targets, said, beside)
 
 
-def _fullest(heard: Heard, said: Floats) -> Floats:
+def fullest(heard: Heard, said: Floats) -> Floats:
     """The last of a clip's windows with the most speech, which for most clips is all of it: one row."""
     shares = [(signal.measures or {}).get("speech_share") for signal in heard.signals if signal.status is Status.OK]
     return said[None, -1 - np.argmax(np.array(shares[::-1], float))] if shares else np.full((1, said.shape[1]), np.nan)

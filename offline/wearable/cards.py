@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ...models.card import Card
 from ..holdout import card_of
+from ..pool import Trial
 from ..recipes import SHARING
 from ..recording import Recording
 from . import scoring
-from .trials import Trial
 
 _OF_PROTOCOLS = "Arousal and valence are derived from the conditions of laboratory protocols, not from ratings."
 _MIRRORED = (

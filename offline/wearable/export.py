@@ -17,7 +17,6 @@ from ...models.wearable.baseline import NAMES
 from ...models.wearable.edges import FARTHEST, NEAREST
 from ..graph import Builder
 from .gcn_training import Fitted
-from .labels import AXES, CLASSES
 from .linear import CLIP
 
 _EDGES = NEAREST + FARTHEST
@@ -25,12 +24,19 @@ _EDGES = NEAREST + FARTHEST
 
 def to_onnx(fitted: Fitted, card: Card) -> bytes:
     graph = Builder()
-    features = _scale(graph, fitted)
+    scaled = _scale(graph, fitted)
+    features = graph.op("Gather", scaled, graph.tensor("selected", fitted.selected), axis=1)
     reference = graph.compact("reference.nodes", fitted.reference)
     neighbours = _search(graph, features, reference, len(fitted.selected))
-    _read_out(graph, fitted, _convolve(graph, fitted, features, reference, neighbours))
-    classes = [name for index, name in enumerate(CLASSES) if index in fitted.classes]
-    header = Header(modality="wearable", features=list(NAMES), classes=classes, card=card, examples=_examples(fitted))
+    _read_out(graph, fitted, _convolve(graph, fitted, features, reference, neighbours), scaled)
+    header = Header(
+        modality="wearable",
+        features=list(NAMES),
+        classes=list(fitted.task.classes),
+        axes=list(fitted.task.axes),
+        card=card,
+        examples=_examples(fitted),
+    )
     return graph.seal("subgraph_gcn", header, {"neighbours": (TensorProto.INT64, [_EDGES])})
 
 
@@ -38,7 +44,7 @@ def _scale(graph: Builder, fitted: Fitted) -> str:
     centred = graph.op("Sub", "features", graph.tensor("scaler.centre", fitted.scaler.centre))
     scaled = graph.op("Div", centred, graph.tensor("scaler.scale", fitted.scaler.scale))
     known = graph.op("Where", graph.op("IsNaN", scaled), 0.0, scaled)
-    return graph.op("Gather", graph.op("Clip", known, -CLIP, CLIP), graph.tensor("selected", fitted.selected), axis=1)
+    return graph.op("Clip", known, -CLIP, CLIP)
 
 
 def _search(graph: Builder, features: str, reference: str, width: int) -> str:
@@ -79,13 +85,17 @@ def _convolve(graph: Builder, fitted: Fitted, features: str, reference: str, nei
     return hidden
 
 
-def _read_out(graph: Builder, fitted: Fitted, hidden: str) -> None:
-    head = fitted.network.head
-    logits = graph.op(
-        "Gemm", hidden, graph.compact("head.weight", head.weight.T), graph.compact("head.bias", head.bias)
-    )
+def _read_out(graph: Builder, fitted: Fitted, hidden: str, scaled: str) -> None:
+    """One layer holds the network's head and the direct links, so that adapting to a person refits both."""
+    head, share = fitted.network.head, fitted.direct_share
+    own = np.vstack((head.weight.detach().numpy().T, head.bias.detach().numpy())) * (1 - share)
+    direct = fitted.direct * share
+    weight = graph.compact("head.weight", np.vstack((own[:-1], direct[:-1])))
+    inputs = graph.op("Concat", hidden, scaled, axis=1)
+    logits = graph.op("Gemm", inputs, weight, graph.compact("head.bias", own[-1] + direct[-1]))
     calibrated = graph.op("Div", logits, graph.tensor("temperatures", fitted.output_temperatures))
-    graph.op("Split", calibrated, [len(fitted.classes), len(AXES)], axis=1, names=("class_logits", "axis_logits"))
+    widths = [len(fitted.task.classes), len(fitted.task.axes)]
+    graph.op("Split", calibrated, widths, axis=1, names=("class_logits", "axis_logits"))
     graph.op("Softmax", "class_logits", names=("classes",))
     # 2 P(high) - 1
     graph.op("Tanh", graph.op("Mul", "axis_logits", 0.5), names=("axes",))
@@ -96,7 +106,7 @@ def _examples(fitted: Fitted) -> list[Example]:
     rng = np.random.default_rng(0)
     values: Floats = (fitted.scaler.centre + fitted.scaler.scale * rng.normal(size=(4, len(NAMES)))).round(4)
     values[rng.random(values.shape) < 0.1] = np.nan
-    classes = fitted.logits(values)[:, : len(fitted.classes)].softmax(1).numpy()
+    classes = fitted.predict(values)[:, : len(fitted.task.classes)]
     return [
         Example(features=[None if np.isnan(value) else value for value in row], classes=expected)
         for row, expected in zip(values.tolist(), classes.tolist(), strict=True)

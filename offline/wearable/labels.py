@@ -8,11 +8,8 @@ from ..recording import Recording
 PROTOCOL_CLASSES = ("calm", "stress", "amusement", "exercise")
 CLASSES = (*PROTOCOL_CLASSES, "excitement", "sadness")
 """The last two are the corners of a rating that no public protocol reaches."""
-AXES = {
-    "arousal": {"stress": 1, "excitement": 1, "calm": 0, "sadness": 0},
-    "valence": {"stress": 0, "sadness": 0, "calm": 1, "amusement": 1, "excitement": 1},
-}
-"""Which classes are high and low on each axis. The others leave it unlabelled."""
+PRIORS = {"calm": 0.4, "stress": 0.4, "amusement": 0.08, "exercise": 0.1, "excitement": 0.2, "sadness": 0.2}
+"""The class shares that probabilities assume. Amusement is kept rare: at the wrist it looks much like calm."""
 ACTIVITIES = ("walking", "hand bike", "jogging")
 """They are trained on as exercise, and scored each by itself."""
 LABELS = CLASSES + ACTIVITIES

@@ -11,26 +11,24 @@ from sklearn.svm import LinearSVC
 
 from ...devices.events import Bools, Floats, Ints
 from ...models.wearable import baseline
-from .labels import AXES, CLASSES
+from ..logistic import Logistic
 from .windows import VARIATIONS, View, Windows, stack
 
-PRIORS = np.array(
-    [{"amusement": 0.08, "exercise": 0.1, "excitement": 0.2, "sadness": 0.2}.get(name, 0.4) for name in CLASSES]
-)
-"""The class shares that probabilities assume. Amusement is kept rare: at the wrist it looks much like calm."""
 CLIP = 4.0
 CALM_ADMITTED = 0.96
-_CALM, _AMUSEMENT, _SADNESS = (CLASSES.index(name) for name in ("calm", "amusement", "sadness"))
+_PENALTY = 0.02
+_UNAROUSED = ("calm", "amusement", "sadness")
 
 
 def balance(windows: Windows) -> Floats:
-    """Weights that sum to 1: classes by PRIORS, their variations by share, then datasets and people alike."""
+    """Weights that sum to 1: classes by their priors, their variations by share, then datasets and people alike."""
     labelled = windows.labels >= 0
     keys = np.column_stack((windows.labels, windows.variations, windows.datasets, windows.people))[labelled]
     cells, cell_of, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
     shares = np.ones(len(cells))
     # From the inside out: each group is scaled to 1, and then to its share of the group above it.
-    for depth, share in ((3, 1.0), (2, np.array(list(VARIATIONS.values()))[cells[:, 1]]), (1, PRIORS[cells[:, 0]])):
+    of_variation, of_class = np.array(list(VARIATIONS.values()))[cells[:, 1]], windows.task.priors[cells[:, 0]]
+    for depth, share in ((3, 1.0), (2, of_variation), (1, of_class)):
         group_of = np.unique(cells[:, :depth], axis=0, return_inverse=True)[1]
         shares *= share / np.bincount(group_of, shares)[group_of]
     weights = np.zeros(len(labelled))
@@ -59,55 +57,65 @@ class Scaler:
 def select_features(scaled: Floats, windows: Windows, weights: Floats, strength: float, seed: int) -> Ints:
     """The columns that an L1 linear SVM keeps for any class in any variation, and those that say what is missing."""
     rng = np.random.default_rng(seed)
-    kept: Bools = np.array([name.startswith("has_") for name in baseline.NAMES])
+    kept: Bools = np.array([name.startswith("has_") for name in windows.names])
     for variation in np.unique(windows.variations[weights > 0]):
         share = weights * (windows.variations == variation)
         rows = rng.choice(len(share), 2000, p=share / share.sum())
         if len(np.unique(windows.labels[rows])) > 1:
             svm: Any = LinearSVC(C=strength, penalty="l1", tol=1e-2, max_iter=10_000, random_state=seed)
             kept |= (svm.fit(scaled[rows], windows.labels[rows]).coef_ != 0).any(0)
-    return np.flatnonzero(kept)
-
-
-def fit_logistic(scaled: Floats, labels: Ints | Bools, weights: Floats) -> Any:
-    used = weights > 0
-    model: Any = LogisticRegression(C=50.0, max_iter=500, tol=1e-5)
-    return model.fit(scaled[used], labels[used], sample_weight=weights[used] / weights.sum())
+    return np.flatnonzero(kept | (not kept.any()))
 
 
 @dataclass(frozen=True)
-class Logistic:
-    """The plain baseline beside each score: the same windows, features and weights as the GCN."""
+class Plain:
+    """The baseline beside each score: logistic regression on the same windows, features and weights as the GCN."""
 
     scaler: Scaler
-    model: Any
+    logistic: Logistic
 
     @classmethod
-    def fit(cls, windows: Windows) -> "Logistic":
+    def fit(cls, windows: Windows) -> "Plain":
+        windows = windows.of(windows.labels >= 0)
         weights = balance(windows)
         scaler = Scaler.fit(windows.values, weights)
-        return cls(scaler, fit_logistic(scaler(windows.values), windows.labels, weights))
+        return cls(scaler, Logistic.fit(windows.task, scaler(windows.values), windows.labels, weights, _PENALTY))
 
-    def predict(self, values: Floats) -> tuple[Ints, Floats]:
-        """The most probable class (windows,), and AXES at equal priors (windows, 2)."""
-        classes: Ints = self.model.classes_
-        probabilities = self.model.predict_proba(self.scaler(values))
-        axes: list[Floats] = []
-        for ends in AXES.values():
-            end_of = np.array([ends.get(name, -1) for name in CLASSES])[classes]
-            low, high = (probabilities @ (end_of == end) / (PRIORS[classes] @ (end_of == end)) for end in (0, 1))
-            axes.append((high - low) / (high + low))
-        return classes[probabilities.argmax(1)], np.column_stack(axes)
+    def predict(self, values: Floats) -> Floats:
+        return self.logistic.predict(self.scaler(values))
+
+
+def fit_direct(scaled: Floats, windows: Windows, weights: Floats) -> Floats:
+    """Logistic regressions, for the classes and for each axis: (features + 1, classes + axes), with the bias last."""
+
+    def fitted(rows: Bools, labels: Ints, shares: Floats, count: int) -> Floats:
+        """The logits of `count` labels. One that no window has gets one that never wins."""
+        found = np.zeros((scaled.shape[1] + 1, count))
+        found[-1] = np.where(np.isin(range(count), labels[rows]), 0.0, -20.0)
+        if len(np.unique(labels[rows])) > 1:
+            model = Logistic.fit(windows.task, scaled[rows], labels[rows], shares[rows], _PENALTY).model
+            solved: Floats = np.vstack((model.coef_.T, model.intercept_))
+            found[:, model.classes_] = solved if solved.shape[1] > 1 else solved * (-0.5, 0.5)
+        return found
+
+    columns = [fitted(weights > 0, windows.labels, weights, len(windows.task.classes))]
+    for high in windows.task.axes.values():
+        ends = np.nan_to_num(high, nan=-1).astype(np.int64)[windows.labels]
+        rows = (weights > 0) & (ends >= 0)
+        totals = np.bincount(ends[rows], weights[rows], 2).clip(1e-12)
+        columns.append(np.diff(fitted(rows, ends, weights / totals[ends], 2)))
+    return np.hstack(columns)
 
 
 def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
     """Logistic regression of stress and exercise against the rest, cut where it admits most calm windows."""
-    windows = stack(views, [view.features.values for view in views])
+    windows = stack(views, [view.features for view in views])
+    windows = windows.of(windows.labels >= 0)
     weights, absolute = balance(windows), windows.values[:, baseline.ABSOLUTE_COLUMNS]
-    scaler = Scaler.fit(absolute, weights)
-    model = fit_logistic(scaler(absolute), ~np.isin(windows.labels, (_CALM, _AMUSEMENT, _SADNESS)), weights)
-    slopes = model.coef_[0] / scaler.scale
-    calm = windows.labels == _CALM
+    scaler, names = Scaler.fit(absolute, weights), np.array(windows.task.classes)[windows.labels]
+    model: Any = LogisticRegression(C=1 / _PENALTY, max_iter=500, tol=1e-5)
+    slopes = model.fit(scaler(absolute), ~np.isin(names, _UNAROUSED), sample_weight=weights).coef_[0] / scaler.scale
+    calm = names == "calm"
     scores = np.nansum((absolute[calm] - scaler.centre) * slopes, 1)
     threshold = np.quantile(scores, CALM_ADMITTED, weights=weights[calm], method="inverted_cdf")
     with warnings.catch_warnings(action="ignore"):  # A sensor may be missing throughout.

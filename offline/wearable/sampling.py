@@ -31,9 +31,9 @@ class Sampler:
         """The people who give a subgraph its labelled and its unlabelled nodes, and the others, who attach to it."""
         people = self._rng.permutation(self.people)
         first = min(labelled, len(people) // 2)
-        second = first + min(unlabelled, len(people) // 4)
-        # People who have no labels at all can only ever take part here.
-        strangers = np.setdiff1d(self._pool_people, people)
+        # People who have no labels at all can only ever take part here, so they come first.
+        strangers = self._rng.permutation(np.setdiff1d(self._pool_people, people))[:unlabelled]
+        second = first + min(unlabelled - len(strangers), len(people) // 4)
         return people[:first], np.concatenate((people[first:second], strangers)), people[second:]
 
     def labelled(self, people: Ints, count: int) -> Ints:

@@ -1,84 +1,76 @@
 """Training and scoring a wearable model, start to finish. Whoever is scored took no part in any fitting."""
 
-import logging
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
-from ...devices.errors import MonitorError
-from ...models.card import Card, Score
+from ...models.card import Card
 from ...models.model import Model
-from ...models.runtime import Device
 from ...models.wearable.baseline import CalmRule, fixed_rule
 from .. import jobs
-from ..holdout import require_labels, split_people
-from ..recipes import Fold
+from ..holdout import SMALLEST_TRAINING_SET, require_labels
+from ..pool import Trial
+from ..recipes import Fold, Plan
 from ..recording import Recording
-from . import cards, scoring
+from . import cards
 from .export import to_onnx
-from .gcn_training import Settings, fit
-from .linear import Logistic, fit_calm_rule
-from .trials import Trial, run_trials
+from .gcn_training import fit
+from .linear import Plain, fit_calm_rule
+from .scoring import scores as scores
+from .settings import Settings
+from .trials import run_trials
 from .windows import View, gather, views
 
-log = logging.getLogger(__name__)
-
 FEWEST_PEOPLE = 6
+_NEEDED = ("calm", "stress")
 
 
-def train(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> tuple[bytes, list[Fold]]:
+def require(recordings: Sequence[Recording]) -> None:
+    require_labels(recordings, FEWEST_PEOPLE, _NEEDED)
+
+
+def train(recordings: Sequence[Recording], plan: Plan) -> tuple[bytes, list[Fold]]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
-    settings = Settings(seed=seed, device=jobs.torch_device(device))
-    split = _split(recordings, folds)
-    all_views = make_views(recordings, settings.seed)
-    trials, held_out = _cross_validate(recordings, all_views, split, settings)
-    card = cards.wearable(recordings, trials, len(split))
-    windows = gather(all_views, fixed_rule())
-    (fitted,) = jobs.run("Training on everybody", fit, [(windows, settings)])
-    return to_onnx(fitted, card), held_out
+    all_views = make_views(recordings, plan.seed)
+    trials, folds = _cross_validate(recordings, all_views, plan)
+    card, device = cards.wearable(recordings, trials, len(folds)), jobs.torch_device(plan.device)
+    (content,) = jobs.run("Training on everybody", _fit, [(all_views, card, Settings(), plan.seed, device)])
+    return content, folds
 
 
-def evaluate(recordings: Sequence[Recording], folds: int, seed: int, device: Device) -> list[Score]:
-    settings = Settings(seed=seed, device=jobs.torch_device(device))
-    split = _split(recordings, folds)
-    return scoring.scores(_cross_validate(recordings, make_views(recordings, settings.seed), split, settings)[0])
+def cross_validate(recordings: Sequence[Recording], plan: Plan) -> list[Trial]:
+    return _cross_validate(recordings, make_views(plan.ever_trained_on(recordings), plan.seed), plan)[0]
 
 
-def evaluate_model(recordings: Sequence[Recording], model: Model) -> list[Score]:
-    arguments = [(recording, model.path, fixed_rule(), None) for recording in recordings]
-    found = scoring.scores([trial for trials in jobs.run("Scoring", run_trials, arguments) for trial in trials])
-    if not found:
-        raise MonitorError("These recordings have no labelled minute to score.")
-    return found
+def try_model(recordings: Sequence[Recording], model: Model, plan: Plan) -> list[Trial]:
+    arguments = [(recording, model.content, fixed_rule(), None, plan.variations) for recording in recordings]
+    return [trial for trials in jobs.run("Scoring", run_trials, arguments) for trial in trials]
 
 
 def make_views(recordings: Sequence[Recording], seed: int) -> list[View]:
-    found = jobs.run("Computing features", views, [(recording, seed) for recording in recordings])
+    found = jobs.run("Computing features", views, [(recording, seed) for recording in recordings], cached=True)
     return [view for some in found for view in some]
 
 
-def _split(recordings: Sequence[Recording], folds: int) -> list[set[str]]:
-    require_labels(recordings, FEWEST_PEOPLE, ("calm", "stress"))
-    return split_people({recording.person for recording in recordings if recording.spans}, folds)
-
-
 def _cross_validate(
-    recordings: Sequence[Recording], all_views: Sequence[View], split: Sequence[set[str]], settings: Settings
+    recordings: Sequence[Recording], all_views: Sequence[View], plan: Plan
 ) -> tuple[list[Trial], list[Fold]]:
-    log.info("Training on %s.", "the GPU" if settings.device == "cuda" else "the CPU")
-    arguments = [([view for view in all_views if view.person not in held_out], settings) for held_out in split]
-    fitted = jobs.run("Training each fold", _fit_fold, arguments, parallel=settings.device == "cpu")
-    with tempfile.TemporaryDirectory() as folder:
-        tests: list[tuple[Recording, Path, CalmRule, Logistic]] = []
-        for fold, (held_out, (model, rule, logistic)) in enumerate(zip(split, fitted, strict=True)):
-            file = Path(folder, f"{fold}.onnx")
-            file.write_bytes(model)
-            tests += [(recording, file, rule, logistic) for recording in recordings if recording.person in held_out]
-        trials = [trial for some in jobs.run("Scoring held-out people", run_trials, tests) for trial in some]
-    return trials, [Fold(held_out, *made[:2]) for held_out, made in zip(split, fitted, strict=True)]
+    for held_out in plan.split:
+        require_labels([one for one in recordings if one.person not in held_out], SMALLEST_TRAINING_SET - 1, _NEEDED)
+    device = jobs.torch_device(plan.device)
+    arguments = [(all_views, held_out, Settings(), plan.seed, device) for held_out in plan.split]
+    fitted = list(zip(plan.split, jobs.run("Training each fold", _fit_fold, arguments, device=device), strict=True))
+    tests = [(one, *made, plan.variations) for held_out, made in fitted for one in recordings if one.person in held_out]
+    trials = [trial for some in jobs.run("Scoring held-out people", run_trials, tests) for trial in some]
+    return trials, [Fold(held_out, *made[:2]) for held_out, made in fitted]
 
 
-def _fit_fold(training: Sequence[View], settings: Settings) -> tuple[bytes, CalmRule, Logistic]:
+def _fit(all_views: Sequence[View], card: Card, settings: Settings, seed: int, device: str) -> bytes:
+    return to_onnx(fit(gather(all_views, fixed_rule()), settings, seed, device), card)
+
+
+def _fit_fold(
+    all_views: Sequence[View], held_out: set[str], settings: Settings, seed: int, device: str
+) -> tuple[bytes, CalmRule, Plain]:
+    training = [view for view in all_views if view.person not in held_out]
     rule = fit_calm_rule(training)
     windows = gather(training, rule)
-    return to_onnx(fit(windows, settings), Card(caveat="", terms="")), rule, Logistic.fit(windows)
+    return to_onnx(fit(windows, settings, seed, device), Card(caveat="", terms="")), rule, Plain.fit(windows)

@@ -3,25 +3,25 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from ...devices.events import Floats, Ints, Kind
+from ...devices.events import Floats, Kind
 from ...models.engine import Engine
-from ...models.features import Features, Status
-from ...models.model import Model
-from ...models.runtime import Device
-from ...models.wearable.baseline import EVERY_S, CalmRule
+from ...models.features import Status
+from ...models.wearable.baseline import CalmRule
 from ...models.wearable.extractor import Extractor
 from ...models.wearable.quality import SENSORS
-from ..playing import Keeping, events_of
+from ..graph import loaded
+from ..playing import Keeping, events_of, said_in
+from ..pool import AS_RECORDED, Trial
 from ..recording import Recording, Span
+from ..tasks import WRIST, Task
 from . import variations
-from .labels import CLASSES, MAIN_WINDOW_S, labels_at
-from .linear import Logistic
+from .labels import LABELS, MAIN_WINDOW_S, PRIORS, labels_at
+from .linear import Plain
 
-AS_RECORDED, STRAP = "as recorded", "chest strap alone"
+STRAP = "chest strap alone"
 _SUSTAINED_S = 300
 _EDA, _PULSE, _REST = ("eda_change", "eda_level"), ("beats", "pulse"), ("temperature", "motion")
 
@@ -60,61 +60,34 @@ CONDITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What was said about each scored window."""
-
-    labels: Ints
-    called: Ints
-    """The most probable class, or -1 where there was no estimate."""
-    axes: Floats
-    """Arousal and valence, NaN where there was none: (windows, 2)."""
-
-
-@dataclass(frozen=True)
-class Trial:
-    dataset: str
-    person: str
-    condition: str
-    model: Outcome
-    logistic: Outcome | None
-
-
-def run_trials(recording: Recording, model_file: Path, rule: CalmRule, logistic: Logistic | None) -> list[Trial]:
-    model = Model(model_file, Device.CPU)
-    trials: list[Trial] = []
+def run_trials(recording: Recording, content: bytes, rule: CalmRule, plain: Plain | None, varied: bool) -> list[Trial]:
+    """The modality's own, unsmoothed values, exactly as `replay` gives them. Unless `varied`, only as recorded."""
+    model, trials = loaded(content), list[Trial]()
+    header, task = model.header, Task(LABELS, WRIST, PRIORS)
     from_strap = all(chunk.stream.kind in (Kind.BEATS, Kind.ECG) for chunk in recording.chunks)
     for name, condition in CONDITIONS.items():
-        wanted = any(span.scored and (name == AS_RECORDED or span.label != "exercise") for span in recording.spans)
-        varied = condition.vary(recording) if wanted and from_strap == (name == STRAP) else None
-        if varied and varied.chunks and varied.duration_s > MAIN_WINDOW_S:
-            extractor = Keeping(Extractor(rule, recording.seated))
-            outcome = _outcome(varied, Engine([model], recording.person, {model.modality: extractor}))
-            plain = _logistic_outcome(varied, extractor.features(), logistic) if logistic else None
-            trials.append(Trial(recording.dataset, recording.person, name, outcome, plain))
+        main = name in (AS_RECORDED, STRAP)
+        wanted = any(span.scored and (main or (varied and span.label != "exercise")) for span in recording.spans)
+        played = condition.vary(recording) if wanted and from_strap == (name == STRAP) else None
+        if not (played and played.chunks and played.duration_s > MAIN_WINDOW_S):
+            continue
+        extractor = Keeping(Extractor(rule, recording.seated))
+        estimates = list(Engine([model], recording.person, {model.modality: extractor}).run(events_of(played)))
+        labels = labels_at(played, np.array([estimate.elapsed for estimate in estimates]), scored_only=True)
+        scored = np.flatnonzero(labels >= 0).tolist()
+        said = said_in([estimates[at].modalities["wearable"] for at in scored], header)
+        beside = None
+        if plain:
+            features, own = extractor.features().rows(scored), plain.logistic.task
+            good = [signal.status is Status.OK for signal in features.signals]
+            beside = _abstaining(task.widened(plain.predict(features.values), own.classes, own.axes), good)
+        rows = np.eye(len(LABELS))[labels[scored]], task.widened(said, header.classes, header.axes), beside
+        trials.append(Trial(recording.dataset, recording.person, name, task, *rows, main=main))
     return trials
 
 
-def _outcome(recording: Recording, engine: Engine) -> Outcome:
-    """The modality's own, unsmoothed values, exactly as `replay` gives them."""
-    rows: list[tuple[float, int, float | None, float | None]] = []
-    for estimate in engine.run(events_of(recording)):
-        reading = estimate.modalities["wearable"]
-        called = CLASSES.index(max(reading.classes, key=reading.classes.__getitem__)) if reading.classes else -1
-        rows.append((estimate.elapsed, called, reading.arousal, reading.valence))
-    table = np.array(rows, dtype=float)
-    return _scored(recording, table[:, 0], table[:, 1].astype(int), table[:, 2:])
-
-
-def _logistic_outcome(recording: Recording, features: Features, logistic: Logistic) -> Outcome:
-    """Under the same rules for abstaining, at every tenth tick."""
-    features = features.rows(np.flatnonzero(features.elapsed_s % EVERY_S == 0).tolist())
-    called, axes = logistic.predict(features.values)
-    called[[signal.status is not Status.OK for signal in features.signals]] = -1
-    axes[np.isin(called, (-1, CLASSES.index("exercise")))] = np.nan
-    return _scored(recording, features.elapsed_s, called, axes)
-
-
-def _scored(recording: Recording, elapsed_s: Floats, called: Ints, axes: Floats) -> Outcome:
-    labels = labels_at(recording, elapsed_s, scored_only=True)
-    return Outcome(labels[labels >= 0], called[labels >= 0], axes[labels >= 0])
+def _abstaining(said: Floats, good: list[bool]) -> Floats:
+    """Under the same rules as the model."""
+    said[said[:, : len(LABELS)].argmax(1) == LABELS.index("exercise"), len(LABELS) :] = np.nan
+    said[~np.array(good, bool)] = np.nan
+    return said

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from ...models.features import Features, Status
 from ...models.wearable.baseline import EVERY_S, Baseline, CalmRule
 from ...models.wearable.extractor import Describer
 from ..recording import Recording
+from ..tasks import WRIST, Task
 from . import variations
-from .labels import labels_at
+from .labels import CLASSES, PRIORS, labels_at
 
 _EXCERPT_S, _EARLY_S = 1500.0, 420.0
 _DROPPED = (
@@ -38,6 +39,8 @@ class View:
     labels: Ints
     """Indices into CLASSES; -1 where a window has no label."""
     rest: SetBaseline | None = None
+    scored: Bools | None = None
+    """Which of the labelled windows a paper's experiment scores, if not all."""
 
     @property
     def good(self) -> Bools:
@@ -48,14 +51,18 @@ class View:
 class Windows:
     """The good windows of many views, as a model takes them."""
 
+    task: Task
+    names: tuple[str, ...]
     values: Floats
     labels: Ints
+    """Indices into the task's classes; -1 where a window has no label."""
     people: Ints
     datasets: Ints
     variations: Ints
 
     def of(self, chosen: Bools) -> "Windows":
-        return Windows(*(column[chosen] for column in vars(self).values()))
+        columns = self.values, self.labels, self.people, self.datasets, self.variations
+        return Windows(self.task, self.names, *(column[chosen] for column in columns))
 
 
 VARIATIONS = {"whole": 0.33, "rested": 0.06, "late": 0.08, "early": 0.3, "ble": 0.09, "dropped": 0.1, "beats": 0.04}
@@ -117,27 +124,33 @@ def extract(recording: Recording) -> Features:
             if seconds:
                 parts.append(extractor.at(recording.origin, seconds))
                 done_s = seconds[-1]
-    return Features.joined(parts)
+    features = Features.joined(parts)
+    return replace(features, signals=[signal._replace(measures=None) for signal in features.signals])
 
 
 def gather(views: Sequence[View], rule: CalmRule) -> Windows:
     """The views' windows with the features that are relative to each person's baseline."""
-    values: list[Floats] = []
+    relative: list[Features] = []
     for view in views:
         baseline = Baseline(rule)
         if view.rest:
             baseline.expect_rest(view.rest)
-        values.append(baseline.apply(view.features).values)
-    return stack(views, values)
+        relative.append(baseline.apply(view.features))
+    return stack(views, relative)
 
 
-def stack(views: Sequence[View], values: Sequence[Floats]) -> Windows:
-    lengths = [len(view.labels) for view in views]
+def stack(views: Sequence[View], features: Sequence[Features]) -> Windows:
+    """Its classes are those that have a good window."""
+    lengths, good = [len(view.labels) for view in views], np.concatenate([view.good for view in views])
+    labels = np.concatenate([view.labels for view in views])
+    present = np.unique(labels[good & (labels >= 0)])
     windows = Windows(
-        np.concatenate(values),
-        np.concatenate([view.labels for view in views]),
+        Task(tuple(CLASSES[index] for index in present), WRIST, PRIORS),
+        features[0].names,
+        np.concatenate([some.values for some in features]),
+        np.where(labels >= 0, present.searchsorted(labels), -1),
         np.repeat(np.unique([view.person for view in views], return_inverse=True)[1], lengths),
         np.repeat(np.unique([view.dataset for view in views], return_inverse=True)[1], lengths),
         np.repeat([list(VARIATIONS).index(view.variation) for view in views], lengths),
     )
-    return windows.of(np.concatenate([view.good for view in views]))
+    return windows.of(good)
