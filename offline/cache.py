@@ -43,7 +43,7 @@ def read(place: Path) -> Any | None:
     """None where it is missing or damaged."""
     with contextlib.suppress(OSError):
         content = memoryview(place.read_bytes())
-        if hashlib.sha256(content[_DIGEST_BYTES:]).digest() == content[:_DIGEST_BYTES]:
+        if hashlib.sha256(content[_DIGEST_BYTES:]).digest() == bytes(content[:_DIGEST_BYTES]):
             os.utime(place)
             return pickle.loads(content[_DIGEST_BYTES:])
     return None

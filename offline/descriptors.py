@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -86,11 +87,7 @@ def describe(
         values = values[order]
         known = values != "" if values.dtype.kind == "U" else np.isfinite(values)
         own, values = times[known], values[known]
-        names, measure = (
-            _of_text(values)
-            if values.dtype.kind == "U"
-            else (_OF_NUMBERS, lambda part, own=values: _of_numbers(own[part]))
-        )
+        names, measure = _of_text(values) if values.dtype.kind == "U" else (_OF_NUMBERS, partial(_of_numbers, values))
         for length_s in lengths_s:
             parts = map(slice, own.searchsorted(ends - length_s), own.searchsorted(ends))
             rows = np.array([measure(part) if part.stop > part.start else [*map(absent, names)] for part in parts])
@@ -113,7 +110,8 @@ def _as_numbers(cells: Any) -> Floats | None:
     return None if None in meant.values() else cells.map(meant).to_numpy(float)
 
 
-def _of_numbers(values: Floats) -> list[float]:
+def _of_numbers(series: Floats, part: slice) -> list[float]:
+    values = series[part]
     centred = values - values.mean()
     deviation = float(np.sqrt(centred @ centred / len(values)))
     skew = float((centred * centred) @ centred / len(values) / deviation**3) if deviation > 1e-9 else 0.0
@@ -123,7 +121,7 @@ def _of_numbers(values: Floats) -> list[float]:
     return np.arcsinh(sizes).tolist()
 
 
-def _of_text(texts: Any) -> tuple[tuple[str, ...], Any]:
+def _of_text(texts: Any) -> tuple[tuple[str, ...], Callable[[slice], list[float]]]:
     kinds, codes = np.unique(texts, return_inverse=True)
     states = [at for at, kind in enumerate(kinds.tolist()) if _STATE.fullmatch(kind)]
     states = states if len(states) <= _MOST_STATES else []
@@ -131,7 +129,7 @@ def _of_text(texts: Any) -> tuple[tuple[str, ...], Any]:
     def measure(part: slice) -> list[float]:
         counts = np.bincount(codes[part], minlength=len(kinds))
         shares = counts[counts > 0] / counts.sum()
-        totals = len(shares), np.count_nonzero(np.diff(codes[part])), *counts[states]
+        totals = np.append((len(shares), np.count_nonzero(np.diff(codes[part]))), counts[states])
         return [float(-shares @ np.log(shares)), *np.log1p(totals).tolist()]
 
     return (

@@ -112,8 +112,8 @@ def _of_k_emophone(root: Path, folds: int | str, plan: Plan) -> Evaluation:
     from .wearable import few_labels
     from .wearable.settings import Settings
 
-    axis = next((axis for axis in HIGH if axis == (plan.task or "arousal").strip().lower()), None)
-    if axis is None or plan.variations:
+    axis = (plan.task or "arousal").strip().lower()
+    if axis not in ("arousal", "valence") or plan.variations:
         raise MonitorError("K-EmoPhone has the tasks arousal and valence, and no --variations.")
     views = k_emophone.views(root)
     split = split_people({view.person: view.dataset for view in views}, folds)

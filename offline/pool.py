@@ -70,7 +70,13 @@ class Pool:
 
     @property
     def present(self) -> Ints:
+        """The classes that some window has."""
         return np.unique(np.concatenate(self.truths))
+
+    @property
+    def labels(self) -> list[str]:
+        """The names of those."""
+        return [name for at, name in enumerate(self.task.classes) if at in self.present]
 
     @property
     def probabilities(self) -> list[Floats]:

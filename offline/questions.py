@@ -45,7 +45,7 @@ def posed(trials: Sequence[Trial], name: str) -> Pool:
     """The trials with the task's answers as their classes, without the windows that it does not ask about."""
     if not (pool := Pool(trials)):
         raise MonitorError("No labelled span here is long enough to hold a window, so there is nothing to score.")
-    task, labels = pool.task, [pool.task.classes[at] for at in pool.present]
+    task, labels = pool.task, pool.labels
     groups: _Groups = _GROUPS.get(name) or {
         label: (label, *_ALSO.get(label, ())) for label in task.classes if label not in ACTIVITIES
     }
@@ -63,7 +63,7 @@ def posed(trials: Sequence[Trial], name: str) -> Pool:
     def of_classes(said: Floats) -> Floats:
         """Where another class is the most probable, such as exercise, the model has given no answer."""
         classes = said[:, : len(task.classes)]
-        shares = np.where(members.any(1)[classes.argmax(1), None], classes @ members, np.nan)
+        shares = np.where(members[classes.argmax(1)].any(1, keepdims=True), classes @ members, np.nan)
         return shares / shares.sum(1, keepdims=True)
 
     def of_axis(said: Floats) -> Floats:

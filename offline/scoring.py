@@ -5,6 +5,7 @@ from functools import partial
 
 from ..models.card import Score, Skill
 from .pool import Pool, Trial, grouped
+from .tasks import Axis
 
 BALANCED = "balanced accuracy"
 
@@ -40,12 +41,14 @@ def above_chance(scores: Mapping[str, Score], vector: str | None) -> dict[str, f
 
 
 def _scores(pool: Pool, accuracy: str, thorough: bool) -> dict[str, Score]:
-    task, present = pool.task, {pool.task.classes[at] for at in pool.present}
+    task, present = pool.task, set(pool.labels)
     name = accuracy if len(present) > 1 else f"{min(present)} recognised"
     found = {"classes": pool.score(name, Pool.balanced_accuracy, pool.guessing)}
     if not thorough:
         return found
-    axes = [axis for axis in task.axes if all(present.intersection(task.at_end(axis, end)) for end in (0, 1))]
+    axes: list[Axis] = [
+        axis for axis in task.axes if all(present.intersection(task.at_end(axis, end)) for end in (0, 1))
+    ]
     for axis in axes:
         measure = partial(Pool.axis_auc, axis=axis, high=task.at_end(axis, 1), low=task.at_end(axis, 0))
         found[axis] = pool.score(f"{axis} AUC", measure, 0.5)

@@ -1,6 +1,6 @@
 """Training and scoring an EEG model, start to finish. Whoever is scored took no part in any fitting."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from .settings import Settings
 from .trials import run_fusion, run_trials
 from .windows import Windows, windows_of
 
-Weights = Mapping[str, float] | None
+Weights = dict[str, float] | None
 
 
 def require(recordings: Sequence[Recording]) -> None:

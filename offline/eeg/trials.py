@@ -62,8 +62,8 @@ def _mean_graph(model: Model, features: Features) -> tuple[list[str], Floats]:
     some = np.unique(np.linspace(0, len(features.signals) - 1, _GRAPHS).astype(int)).tolist()
     graphs: Floats = model.inspect(features.rows(some), "graph")
     present = graphs.any(2)
-    means, kept = graphs.sum(0) / (present.T @ present.astype(float)).clip(1), present.any(0)
-    return [name for name, there in zip(names, kept, strict=True) if there], means[np.ix_(kept, kept)]
+    means, kept = graphs.sum(0) / (present.T @ present.astype(float)).clip(1), np.flatnonzero(present.any(0))
+    return np.array(names)[kept].tolist(), means[np.ix_(kept, kept)]
 
 
 def _control(trial: Trial) -> list[Trial]:

@@ -122,8 +122,7 @@ def _likenesses(recipe: Recipe, experiment: Experiment, pool: Pool) -> Table:
     sums = {trial.person: trial.targets.sum(0) for trial in pool.trials}
     total = np.sum(list(sums.values()), 0)
     rows: list[dict[str, Any]] = []
-    present = [pool.task.classes[at] for at in pool.present]
-    for name, some in (*((name, pool.among([name])) for name in present), ("all", pool)):
+    for name, some in (*((name, pool.among([name])) for name in pool.labels), ("all", pool)):
         cosines = [_cosines(trial.targets, trial.said) for trial in some.trials]
         found = {
             "cosine": cosines,

@@ -4,9 +4,10 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...devices.events import Event, Floats, SetBaseline, Tick
 from ...models.engine import Engine
@@ -147,8 +148,8 @@ def _as_published(
     task, heard = Task((*EMOTIONS, *FURTHER), {}), [clip.clean for clip in clips]
 
     def among_own(said: Sequence[Floats]) -> Floats:
-        fullest = np.vstack([fullest(*pair) for pair in zip(heard, said, strict=True)])
-        chosen = task.widened(fullest, acted, ()) * np.isin(task.classes, own)
+        rows = np.vstack([fullest(*pair) for pair in zip(heard, said, strict=True)])
+        chosen = task.widened(rows, acted, ()) * np.isin(task.classes, own)
         return chosen / chosen.sum(1, keepdims=True).clip(1e-300)
 
     said = among_own(play(model, (), heard, acted=True))
@@ -158,7 +159,7 @@ def _as_published(
     return Trial(clips[0].dataset, clips[0].person, name, task, targets, said, beside)
 
 
-def fullest(heard: Heard, said: Floats) -> Floats:
+def fullest(heard: Heard, said: NDArray[Any]) -> Floats:
     """The last of a clip's windows with the most speech, which for most clips is all of it: one row."""
     shares = [(signal.measures or {}).get("speech_share") for signal in heard.signals if signal.status is Status.OK]
     return said[None, -1 - np.argmax(np.array(shares[::-1], float))] if shares else np.full((1, said.shape[1]), np.nan)

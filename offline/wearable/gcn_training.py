@@ -71,8 +71,8 @@ def fit(windows: Windows, settings: Settings, seed: int = 0, device: str = "cpu"
     for half in (halves, ~halves):
         fitted, scored = Training(windows.of(half), settings, seed, device).run(), np.flatnonzero(~half & labelled)
         for rows in np.array_split(scored, 1 + len(scored) // _PREDICTED_AT_ONCE):
-            parts[:, rows] = fitted.parts(windows.values[rows])
-    own, direct = parts[:, labelled]
+            parts[:, torch.as_tensor(rows)] = fitted.parts(windows.values[rows])
+    own, direct = parts[:, torch.as_tensor(labelled)]
     choices = {
         share: _temperatures(own.lerp(direct, share), windows.of(labelled))
         for share in (_DIRECT_SHARES if settings.direct_links else (0.0,))

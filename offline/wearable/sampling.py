@@ -30,11 +30,12 @@ class Sampler:
     def split(self, labelled: int, unlabelled: int) -> tuple[Ints, Ints, Ints]:
         """The people who give a subgraph its labelled and its unlabelled nodes, and the others, who attach to it."""
         people = self._rng.permutation(self.people)
-        first = min(labelled, len(people) // 2)
+        first = min(labelled, max(1, len(people) // 2))
         # People who have no labels at all can only ever take part here, so they come first.
         strangers = self._rng.permutation(np.setdiff1d(self._pool_people, people))[:unlabelled]
         second = first + min(unlabelled - len(strangers), len(people) // 4)
-        return people[:first], np.concatenate((people[first:second], strangers)), people[second:]
+        others = people[second:] if len(people) > 1 else people
+        return people[:first], np.concatenate((people[first:second], strangers)), others
 
     def labelled(self, people: Ints, count: int) -> Ints:
         totals = np.array([self._cumulative[person][-1] for person in people.tolist()])

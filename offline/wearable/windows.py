@@ -61,8 +61,8 @@ class Windows:
     variations: Ints
 
     def of(self, chosen: Bools) -> "Windows":
-        columns = self.values, self.labels, self.people, self.datasets, self.variations
-        return Windows(self.task, self.names, *(column[chosen] for column in columns))
+        columns = self.labels, self.people, self.datasets, self.variations
+        return Windows(self.task, self.names, self.values[chosen], *(column[chosen] for column in columns))
 
 
 VARIATIONS = {"whole": 0.33, "rested": 0.06, "late": 0.08, "early": 0.3, "ble": 0.09, "dropped": 0.1, "beats": 0.04}
@@ -145,7 +145,7 @@ def stack(views: Sequence[View], features: Sequence[Features]) -> Windows:
     labels = np.concatenate([view.labels for view in views])
     present = np.unique(labels[good & (labels >= 0)])
     windows = Windows(
-        Task(tuple(CLASSES[index] for index in present), WRIST, PRIORS),
+        Task(tuple(name for at, name in enumerate(CLASSES) if at in present), WRIST, PRIORS),
         features[0].names,
         np.concatenate([some.values for some in features]),
         np.where(labels >= 0, present.searchsorted(labels), -1),
