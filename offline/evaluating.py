@@ -117,7 +117,7 @@ def _of_k_emophone(root: Path, folds: int | str, plan: Plan) -> Evaluation:
         raise MonitorError("K-EmoPhone has the tasks arousal and valence, and no --variations.")
     views = k_emophone.views(root)
     split = split_people({view.person: view.dataset for view in views}, folds)
-    group = few_labels.Group(axis, 1.0, 0, [Settings()])
+    group = few_labels.Group(axis, 1.0, 0, False, [Settings()])
     ((pool,),) = few_labels.cross_validate(views, [group], split, plan.seed, jobs.torch_device(plan.device))
     return Evaluation(axis, _method(split, folds), pool)
 

@@ -3,11 +3,13 @@
 import contextlib
 import functools
 import logging
+import os
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextvars import ContextVar
 from logging.handlers import BufferingHandler
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
@@ -102,7 +104,7 @@ def _results(jobs: Sequence[tuple[Any, ...]], device: str, local: bool) -> Itera
     warnings.filterwarnings("ignore", ".*tasks which were still being processed")
     workers = _workers(device) if len(jobs) > 1 else 1
     with lib.parallel_config("loky", inner_max_num_threads=1):
-        yield from lib.Parallel(workers, return_as="generator")(lib.delayed(_alone)(*job) for job in jobs)
+        yield from lib.Parallel(workers, return_as="generator")(lib.delayed(_in)(Path.cwd(), job) for job in jobs)
 
 
 @functools.cache
@@ -114,6 +116,12 @@ def _workers(device: str) -> int:
 
         free.append(torch.cuda.mem_get_info()[0])
     return max(1, min(lib.cpu_count(), int(min(free) / _WORKER_BYTES)))
+
+
+def _in(folder: Path, job: tuple[Any, ...]) -> _Done:
+    """A worker outlives a run, and relative paths must not mean the folder in which it was started."""
+    os.chdir(folder)
+    return _alone(*job)
 
 
 def _alone(work: Callable[..., Any], *arguments: Any) -> _Done:

@@ -67,6 +67,13 @@ def wesad(data):
 
 
 @pytest.fixture
+def lab(monkeypatch, capfd):
+    from rigs.lab import Lab
+
+    return Lab(monkeypatch, capfd)
+
+
+@pytest.fixture
 def loopback():
     """For whatever may start liblsl, which multicasts unless it is confined."""
     if not lsl_bridge.confined():

@@ -30,6 +30,7 @@ class Extractor:
         self._body: Body | None = None
         self._rest: SetBaseline | None = None
         self._done_s = 0
+        self._changes = np.full((nodes.WINDOW_S, _SITES * nodes.QUANTITIES), np.nan)
 
     def push(self, chunk: Chunk) -> None:
         if chunk.stream.kind is Kind.EEG:
@@ -83,8 +84,9 @@ class Extractor:
 
     def _describe(self, origin: float, seconds: range, values: Floats) -> list[Signal]:
         epochs = values[:, : nodes.EPOCH_COLUMNS].reshape(-1, *nodes.EPOCH_SHAPE)
-        recorded = values[:, nodes.EPOCH_COLUMNS :]
+        recorded = values[:, nodes.FLAGS]
         signals = self._scalp.describe(origin, seconds, epochs[:, :, :_SITES], recorded[:, :_SITES])
+        self._recall(epochs[:, :, :_SITES, nodes.QUANTITIES :], values[:, nodes.EARLIER])
         if self._body:
             self._body.describe(origin, seconds, epochs[:, :, _SITES:], recorded[:, _SITES:])
         rows = zip(recorded.tolist(), values[:, _HEART_RATE].tolist(), epochs[:, -1, :_SITES, -1].tolist(), strict=True)
@@ -102,3 +104,10 @@ class Extractor:
                 sensors = signal.sensors.union(present, [quality.RECORDED] * fresh)
                 signals[at] = signal._replace(sensors=sensors if has_reference else frozenset[str]())
         return signals
+
+    def _recall(self, changes: Floats, earlier: Floats) -> None:
+        """What the earlier window lacks it takes from the present, so that nothing tells how long the run has been."""
+        present = np.add.reduce(changes, 1).reshape(len(changes), -1) / nodes.EPOCHS
+        table = np.concatenate((self._changes, present))
+        past, self._changes = table[: len(present)], table[len(present) :]
+        earlier[:] = np.where(np.isnan(past + present), present, past)

@@ -65,6 +65,8 @@ class GraphEmotionNet(nn.Module):
         super().__init__()
         nodes, self.sites = sites + further, sites
         self.translation = nn.Parameter(torch.eye(features).repeat(further, 1, 1))
+        self.memory = nn.Parameter(torch.tensor(0.0))
+        """How far the earlier window's share in the inputs is above a half."""
         self.graph = LearnedGraph(features)
         self.temporal = Attention(EPOCHS, nodes, features)
         self.spatial = Attention(nodes, EPOCHS, features)

@@ -1,5 +1,7 @@
 """The graph's nodes and the names of their features. A feature whose meaning changes gets a new name."""
 
+import math
+
 import numpy as np
 
 from ...devices.events import Floats
@@ -44,10 +46,15 @@ NAMES = (
         for quantity in _QUANTITIES[node]
     ),
     *(f"{node}_rest_recorded" for node in NODES),
+    *(f"{site}_{quantity}_vs_calm_earlier" for site in SITES for quantity in _QUANTITIES[site]),
 )
-"""Epoch by epoch, the oldest first; then for each node 1 with a recorded baseline, 0 without, NaN if absent."""
-EPOCH_COLUMNS = len(NAMES) - len(NODES)
 EPOCH_SHAPE = (EPOCHS, len(NODES), 2 * QUANTITIES)
+EPOCH_COLUMNS = math.prod(EPOCH_SHAPE)
+"""Epoch by epoch, the oldest first."""
+FLAGS = slice(EPOCH_COLUMNS, EPOCH_COLUMNS + len(NODES))
+"""For each node 1 with a recorded baseline, 0 without, NaN if absent."""
+EARLIER = slice(FLAGS.stop, None)
+"""For each site, the mean over the window that ended where this one begins."""
 
 
 def membership(electrodes: list[str]) -> Floats:

@@ -44,10 +44,17 @@ def to_onnx(fitted: Fitted, card: Card) -> bytes:
 def _scale(graph: Builder, fitted: Fitted, count: int) -> tuple[str, str]:
     """The inputs (B, N, T, F) and the mask (B, N)."""
     scaler = fitted.scaler
-    graph.op("Split", "features", [len(scaler.columns) - count, count], axis=1, names=("epochs", "flags"))
+    widths = [EPOCHS * count * 2 * QUANTITIES, count, scaler.sites * QUANTITIES]
+    graph.op("Split", "features", widths, axis=1, names=("epochs", "flags", "earlier"))
     epochs = graph.op("Transpose", graph.op("Reshape", "epochs", [0, EPOCHS, count, 2 * QUANTITIES]), perm=_SWAP)
     centred = graph.op("Sub", epochs, graph.tensor("scaler.centre", scaler.centre[:, None]))
-    known = graph.op("Where", graph.op("IsNaN", centred), 0.0, centred)
+    own, earlier = (graph.op("Where", graph.op("IsNaN", values), 0.0, values) for values in (centred, "earlier"))
+    shares = np.pad(
+        np.full((scaler.sites, 1, QUANTITIES), fitted.memory), ((0, count - scaler.sites), (0, 0), (QUANTITIES, 0))
+    )
+    by_site = graph.op("Reshape", graph.op("Mul", earlier, fitted.memory), [0, scaler.sites, 1, QUANTITIES])
+    padded = graph.op("Pad", by_site, [0, 0, 0, QUANTITIES, 0, count - scaler.sites, 0, 0])
+    known = graph.op("Add", graph.op("Mul", own, 1 - shares), padded)
     scaled = graph.op("Clip", graph.op("MatMul", known, graph.compact("scaler.mix", scaler.mix)), -CLIP, CLIP)
     missing = graph.op("IsNaN", "flags")
     mask = graph.op("Cast", graph.op("Not", missing), to=TensorProto.DOUBLE)
@@ -151,7 +158,8 @@ def _examples(fitted: Fitted) -> list[Example]:
         centre = scaler.centre[present]
         epochs[row][:, scaler.nodes[present]] = (centre + rng.normal(0, 0.2, (EPOCHS, *centre.shape))).round(2)
         flags[row, scaler.nodes[present]] = row
-    values = np.hstack((epochs.reshape(2, -1), flags))
+    earlier = epochs[:, 0, : len(nodes.SITES), QUANTITIES:] / 2
+    values = np.hstack((epochs.reshape(2, -1), flags, earlier.reshape(2, -1)))
     return [
         Example(features=[None if np.isnan(value) else value for value in row], classes=expected)
         for row, expected in zip(values[:, scaler.columns].tolist(), fitted.predict(values).tolist(), strict=True)

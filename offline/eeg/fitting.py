@@ -30,6 +30,7 @@ class Fitted:
     task: Task
     scaler: Scaler
     network: GraphEmotionNet
+    memory: float
     temperature: float = 1.0
 
     def logits(self, values: np.typing.NDArray[np.floating], rng: np.random.Generator | None = None) -> Floats:
@@ -37,7 +38,7 @@ class Fitted:
         parts: list[Tensor] = []
         with torch.no_grad():
             for at in range(0, len(values), _PREDICTED_AT_ONCE):
-                x, mask = self.scaler(torch.as_tensor(values[at : at + _PREDICTED_AT_ONCE]).double())
+                x, mask = self.scaler(torch.as_tensor(values[at : at + _PREDICTED_AT_ONCE]).double(), self.memory)
                 parts.append(self.network(x, dropped(mask, self.scaler, rng) if rng else mask)[0])
         return torch.cat(parts).numpy()
 
@@ -72,8 +73,11 @@ def train(windows: Windows, task: Task, settings: Settings, seed: int = 0, devic
         rng.choice(len(weights), (steps, settings.batch), p=weights),
     )
 
+    def memory() -> Tensor:
+        return (0.5 + network.memory).clamp(0, 1) * settings.earlier_window
+
     def loss(step: int) -> Tensor:
-        x, mask = scaler(values[batches[step]])
+        x, mask = scaler(values[batches[step]], memory())
         x[..., :-1] += settings.feature_noise * noise * torch.randn_like(x[:, :1, :, :-1])
         x[:, :, : scaler.sites, :-1] += settings.person_noise * noise * torch.randn_like(x[:, :1, :1, :-1])
         logits, _, graph_loss = network(x, dropped(mask, scaler, rng) if settings.drop_nodes else mask)
@@ -84,7 +88,7 @@ def train(windows: Windows, task: Task, settings: Settings, seed: int = 0, devic
 
     for _ in settings.descend(network, loss, steps):
         pass
-    return Fitted(task, scaler, network.cpu().double().eval())
+    return Fitted(task, scaler, network.cpu().double().eval(), memory().item())
 
 
 def dropped(mask: Tensor, scaler: Scaler, rng: np.random.Generator) -> Tensor:

@@ -20,20 +20,24 @@ _PENALTY = 0.1
 @dataclass(frozen=True)
 class Plain:
     scaler: Scaler
+    memory: float
     logistic: Logistic
 
     @classmethod
     def fit(cls, windows: Windows, task: Task, settings: Settings) -> "Plain":
         scaler, weights = Scaler.fit(windows.values), windows.weighted(task, settings)[1]
-        inputs = _inputs(scaler, windows.values, np.random.default_rng(0) if settings.drop_nodes else None)
-        return cls(scaler, Logistic.fit(task, inputs, windows.targets.argmax(1), weights, _PENALTY))
+        memory = 0.5 * settings.earlier_window
+        inputs = _inputs(scaler, memory, windows.values, np.random.default_rng(0) if settings.drop_nodes else None)
+        return cls(scaler, memory, Logistic.fit(task, inputs, windows.targets.argmax(1), weights, _PENALTY))
 
     def predict(self, values: Floats) -> Floats:
-        return self.logistic.predict(_inputs(self.scaler, values, None))
+        return self.logistic.predict(_inputs(self.scaler, self.memory, values, None))
 
 
-def _inputs(scaler: Scaler, values: NDArray[np.floating], rng: np.random.Generator | None) -> NDArray[np.floating]:
-    x, mask = scaler(torch.as_tensor(values))
+def _inputs(
+    scaler: Scaler, memory: float, values: NDArray[np.floating], rng: np.random.Generator | None
+) -> NDArray[np.floating]:
+    x, mask = scaler(torch.as_tensor(values), memory)
     mask = dropped(mask, scaler, rng) if rng else mask
     present = x.mean(1) * mask[:, :, None]
     scalp = present[:, : scaler.sites].sum(1) / mask[:, : scaler.sites].sum(1, keepdim=True).clamp(1)

@@ -27,7 +27,7 @@ class Scaler:
     @classmethod
     def fit(cls, values: np.typing.NDArray[np.float32]) -> "Scaler":
         """Sites share their scales, so that the pattern over the scalp survives. A change from calm keeps its zero."""
-        seen = np.flatnonzero(~np.isnan(values[:, nodes.EPOCH_COLUMNS :]).all(0))
+        seen = np.flatnonzero(~np.isnan(values[:, nodes.FLAGS]).all(0))
         newest = values[:, : nodes.EPOCH_COLUMNS].reshape(-1, *nodes.EPOCH_SHAPE)[:, -1, seen].astype(float)
         scalp = seen < len(nodes.SITES)
         mix = np.tile(np.eye(2 * QUANTITIES), (len(seen), 1, 1))
@@ -47,15 +47,23 @@ class Scaler:
 
     @property
     def columns(self) -> Ints:
-        """Among `nodes.NAMES`: the epochs of its nodes, then their flags."""
+        """Among `nodes.NAMES`: the epochs of its nodes, their flags, and its sites' earlier windows."""
         epochs = np.arange(nodes.EPOCH_COLUMNS).reshape(nodes.EPOCH_SHAPE)[:, self.nodes]
-        return np.concatenate((epochs.ravel(), nodes.EPOCH_COLUMNS + self.nodes))
+        earlier = np.arange(len(nodes.NAMES))[nodes.EARLIER].reshape(-1, QUANTITIES)[self.nodes[: self.sites]]
+        return np.concatenate((epochs.ravel(), nodes.FLAGS.start + self.nodes, earlier.ravel()))
 
-    def __call__(self, values: Tensor) -> tuple[Tensor, Tensor]:
-        """Inputs (windows, EPOCHS, nodes, FEATURES) and the node mask, from `values` (windows, nodes.NAMES)."""
-        centre, mix = values.new_tensor(self.centre), values.new_tensor(self.mix)
+    def __call__(self, values: Tensor, memory: Tensor | float) -> tuple[Tensor, Tensor]:
+        """Inputs (windows, EPOCHS, nodes, FEATURES) and the node mask, from `values` (windows, nodes.NAMES).
+
+        `memory` is the earlier window's share in each site's change from calm.
+        """
+        centre, mix, sites = values.new_tensor(self.centre), values.new_tensor(self.mix), self.sites
         epochs = values[:, : nodes.EPOCH_COLUMNS].reshape(-1, *nodes.EPOCH_SHAPE)[:, :, self.nodes]
-        flags = values[:, nodes.EPOCH_COLUMNS :][:, self.nodes]
-        scaled = torch.einsum("btnf,nfg->btng", (epochs - centre).nan_to_num(), mix).clamp(-CLIP, CLIP)
+        earlier = values[:, nodes.EARLIER].reshape(-1, 1, len(nodes.SITES), QUANTITIES)[:, :, self.nodes[:sites]]
+        centred = (epochs - centre).nan_to_num()
+        changes = centred[:, :, :sites, QUANTITIES:].clone()
+        centred[:, :, :sites, QUANTITIES:] = changes + memory * (earlier.nan_to_num() - changes)
+        flags = values[:, nodes.FLAGS][:, self.nodes]
+        scaled = torch.einsum("btnf,nfg->btng", centred, mix).clamp(-CLIP, CLIP)
         recorded = flags.nan_to_num()[:, None, :, None].expand(-1, nodes.EPOCHS, -1, 1)
         return torch.cat((scaled, recorded), 3), (~flags.isnan()).to(values.dtype)

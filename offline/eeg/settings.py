@@ -22,6 +22,8 @@ class Settings(Optimising):
     absolute_noise: Amount = 3.0
     """The features that are not relative to the person get this many times as much of both."""
     graph_weight: Amount = 0.05
+    earlier_window: bool = True
+    """Whether the 10 s before the window have a learned share in its inputs."""
     drop_nodes: bool = True
     calibrated: bool = True
     balanced: bool = True

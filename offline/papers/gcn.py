@@ -34,6 +34,8 @@ class Objective(Part):
     name: str
     label_share: LabelShare | None = None
     """In place of the target's."""
+    by_time: bool = False
+    """Whether that share is of everybody's labelled time, and not of the people."""
     unlabelled: bool = True
     pseudo_labels: bool = False
     augmentation: Annotated[Augmentation, Word] | None = None
@@ -72,10 +74,10 @@ def run(recipe: Recipe, request: Request) -> Results:
         for share in recipe.label_shares or [objective.label_share or recipe.targets[axis].label_share]
         for probability in recipe.probabilities or [None]
     ]
-    members: dict[tuple[Axis, float, int], list[int]] = {}
+    members: dict[tuple[Axis, float, int, bool], list[int]] = {}
     for at, variant in enumerate(variants):
         validating = 0 if variant.objective.bundled else recipe.validation_people
-        members.setdefault((variant.axis, variant.label_share, validating), []).append(at)
+        members.setdefault((variant.axis, variant.label_share, validating, variant.objective.by_time), []).append(at)
     groups = [few_labels.Group(*key, [_settings(recipe, variants[at]) for at in some]) for key, some in members.items()]
     views, split = _views(request, request.folds or recipe.folds)
     done = few_labels.cross_validate(views, groups, split, request.seed, jobs.torch_device(request.device))
@@ -122,7 +124,7 @@ def _report(results: Results, recipe: Recipe, axis: Axis, done: Sequence[tuple[_
     plain: dict[str, dict[str, Any]] = {}
     for variant, pool in done:
         share, sweep = (
-            f"{variant.label_share:.0%} of labels",
+            f"{variant.label_share:.0%} of {'the time' if variant.objective.by_time else 'people'}",
             "" if variant.probability is None else f", p {variant.probability:g}",
         )
         keys = {

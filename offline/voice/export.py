@@ -10,6 +10,7 @@ from ..graph import Builder
 from ..tasks import Task
 from .elm import CLIP
 from .fitting import Fitted
+from .novelty import FLOOR
 
 
 def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
@@ -29,7 +30,7 @@ def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
     means, trust = fitted.means, graph.op("Div", 1.0, graph.op("Add", "variance", 1.0))
     along = graph.op("MatMul", graph.op("Mul", graph.op("Sub", "scores", "offset"), trust), means)
     logits = graph.op("Sub", along, graph.op("MatMul", trust, means**2 / 2))
-    cooled = graph.op("Div", logits, graph.tensor("calibration.temperature", fitted.temperature))
+    cooled = graph.op("Div", logits, _temperature(graph, fitted, standard))
     graph.op("Softmax", cooled, names=("acted",))
     task = Task(fitted.emotions)
     emotions = graph.op("Slice", cooled, [0], [len(task.classes)], [1])
@@ -47,11 +48,23 @@ def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
     return graph.seal("extreme_learning_machine", header, extras)
 
 
+def _temperature(graph: Builder, fitted: Fitted, standard: str) -> str:
+    directions = fitted.novelty.directions
+    along = graph.op("Gemm", standard, graph.compact("novelty.directions", directions.T), transB=1)
+    left = graph.op("Sub", *(graph.op("ReduceSumSquare", values, [1]) for values in (standard, along)))
+    novelty = graph.op("Add", graph.op("Div", left, float(len(directions))), FLOOR)
+    raised = graph.op("Pow", novelty, graph.tensor("calibration.power", fitted.temperature.power))
+    return graph.op("Max", graph.op("Mul", raised, graph.tensor("calibration.level", fitted.temperature.level)), 1.0)
+
+
 def _example(fitted: Fitted) -> Example:
     """A made-up input, with what numpy gives for it, so that every load checks the export."""
     rng, layer, spreads = np.random.default_rng(0), fitted.layer, np.array(fitted.voices.spreads)
     values = (layer.centre + 0.5 * rng.normal(size=len(layer.centre)) / layer.scale.clip(1e-3)).astype(float).round(3)
     offset = rng.normal(0, 0.3, len(spreads))
     scores = layer.through(fitted.weights, values[None].astype(np.float32))[0]
-    classes = np.exp(log_softmax(fitted.logits(scores, offset, spreads)[: len(fitted.emotions)]))
+    logits = fitted.logits(scores, offset, spreads) / fitted.temperature(
+        fitted.novelty(values[None].astype(np.float32))
+    )
+    classes = np.exp(log_softmax(logits[: len(fitted.emotions)]))
     return Example(features=[*values.tolist(), *offset, *spreads], classes=classes.tolist())

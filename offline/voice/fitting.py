@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from ...models.card import Voices
 from ...models.estimate import EMOTIONS
 from ...models.features import Status
 from ...models.voice.speaker import Speaker
-from .. import calibration
 from .clips import Clip
 from .elm import Layer, Singles, Sums
+from .novelty import Novelty, Temperature
 
 FURTHER = ("calm", "boredom")
 """They are learned, so that the baseline can explain such speech, but not emitted.
@@ -47,7 +47,8 @@ class Fitted:
     weights: Floats
     """From the layer to scores whose noise has a variance of 1: (columns, acted - 1)."""
     voices: Voices
-    temperature: float = 1.0
+    novelty: Novelty
+    temperature: Temperature = field(default_factory=Temperature)
 
     @property
     def acted(self) -> tuple[str, ...]:
@@ -64,7 +65,7 @@ class Fitted:
     def logits(self, scores: Floats, offset: Floats, variance: Floats) -> Floats:
         """The likelihood of each class, which flattens while the speaker's offset is in doubt."""
         trust = 1 / (1 + variance)
-        return ((scores - offset) * trust @ self.means - trust @ self.means**2 / 2) / self.temperature
+        return (scores - offset) * trust @ self.means - trust @ self.means**2 / 2
 
 
 @dataclass(frozen=True)
@@ -91,26 +92,30 @@ def fit(clips: Sequence[Clip], settings: Settings) -> Fitted:
     }
     penalty = settings.penalty * (windows.values.shape[1] + settings.width)
 
-    def held_out(groups: Ints, place: int, wanted: Bools | slice) -> Floats:
+    def held_out(groups: Ints, place: int) -> Floats:
         scores = np.zeros((len(groups), len(acted)))
-        for group in np.unique(groups[wanted]):
+        for group in np.unique(groups):
             solved = Sums.total([sums[key] for key in sorted(sums) if key[place] != group]).solve(penalty)
             scores[groups == group] = layer.through(solved, windows.values[groups == group])
         return scores
 
-    scores = held_out(folds, 0, slice(None))
+    scores, clean = held_out(folds, 0), windows.qualities > 0
     basis, voices = _voices(scores, windows, acted)
-    fitted = Fitted(layer, Sums.total([sums[key] for key in sorted(sums)]).solve(penalty) @ basis, voices)
-    heard = [_conversations(fitted, scores @ basis, windows, windows.qualities > 0, 1.0)]
-    # Users bring a microphone and a way of speaking that no corpus has. A small corpus, left out, stands in for that.
-    small = np.bincount(windows.datasets)[windows.datasets] < len(folds) / 2
-    if small.any():
-        taught = [set(windows.labels[windows.datasets != at].tolist()) for at in range(windows.datasets.max() + 1)]
-        known = [label in taught[at] for label, at in zip(windows.labels.tolist(), windows.datasets, strict=True)]
-        strange = held_out(windows.datasets, 1, small) @ basis
-        heard.append(_conversations(fitted, strange, windows, (windows.qualities > 0) & small & known, _STRANGE_WEIGHT))
-    logits, labels, weights = (np.concatenate(column) for column in zip(*heard, strict=True))
-    return replace(fitted, temperature=calibration.temperature(logits, np.eye(len(acted))[labels], weights))
+    weights = Sums.total([sums[key] for key in sorted(sums)]).solve(penalty) @ basis
+    fitted = Fitted(layer, weights, voices, Novelty.fit(layer, windows.values))
+    heard = [(*_conversations(fitted, scores @ basis, windows, clean, 1.0), fitted.novelty(windows.values)[clean])]
+    # Users bring a microphone and a way of speaking that no corpus has. Each corpus, left out, stands in for that.
+    if windows.datasets.any():
+        usable, novelty = clean.copy(), np.zeros(len(clean))
+        for own in (windows.datasets == at for at in np.unique(windows.datasets)):
+            others = windows.values[~own]
+            novelty[own] = Novelty.fit(Layer.fit(others[::3], 1, 1.0, 1.0, 0), others)(windows.values[own])
+            usable[own] &= np.isin(windows.labels[own], windows.labels[~own])
+        strange = held_out(windows.datasets, 1) @ basis
+        heard.append((*_conversations(fitted, strange, windows, usable, _STRANGE_WEIGHT), novelty[usable]))
+    return replace(
+        fitted, temperature=Temperature.fit(*(np.concatenate(column) for column in zip(*heard, strict=True)))
+    )
 
 
 def _gather(clips: Sequence[Clip], acted: tuple[str, ...], settings: Settings) -> _Windows:

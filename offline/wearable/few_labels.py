@@ -32,6 +32,8 @@ class Group:
     """Of the training people."""
     validation_people: int
     """Further ones, whose labels choose the step at which training stops. With none it is calibrated instead."""
+    by_time: bool
+    """Whether the share is one stretch of each of everybody's spans, in place of some people's."""
     variants: Sequence[Settings]
 
 
@@ -64,6 +66,8 @@ def _whole_view(recording: Recording) -> View:
 
 def _fold(views: Sequence[View], held_out: set[str], group: Group, seed: int, device: str) -> list[list[Trial]]:
     validating, labelled = _draw(views, held_out, group, seed)
+    if group.by_time:
+        views = [_thinned(view, group.label_share, seed) if view.person in labelled else view for view in views]
     if views[0].features.names == wrist.NAMES:
         # The calm rule learns from labels too, so it gets no others than the network.
         rule = fit_calm_rule([view for view in views if view.person in validating | labelled])
@@ -118,9 +122,18 @@ def _draw(views: Sequence[View], held_out: set[str], group: Group, seed: int) ->
         raise MonitorError(
             f"A fold has {len(both)} people with both high and low {group.axis} to train on, and needs {needed}."
         )
+    share = 1.0 if group.by_time else group.label_share
     # Whoever has both ends comes first, so that no share is left with one.
     first = both[: group.validation_people + _FEWEST_LABELLED]
     training = [*first, *(person for person in people if person not in first)][group.validation_people :]
-    return {*first[: group.validation_people]}, {
-        *training[: max(_FEWEST_LABELLED, round(group.label_share * len(training)))]
-    }
+    return {*first[: group.validation_people]}, {*training[: max(_FEWEST_LABELLED, round(share * len(training)))]}
+
+
+def _thinned(view: View, share: float, seed: int) -> View:
+    """Where labels come one at a time, as answers do, each is kept with that chance."""
+    rng, labels = np.random.default_rng([seed, zlib.crc32(view.person.encode())]), np.full(len(view.labels), -1)
+    for rows in np.split(np.arange(len(labels)), np.flatnonzero(np.diff(view.labels)) + 1):
+        count = int(share * len(rows) + rng.random())
+        kept = rows[rng.integers(len(rows) - count + 1) :][:count]
+        labels[kept] = view.labels[kept]
+    return replace(view, labels=labels)

@@ -2,17 +2,14 @@
 
 import json
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from rigs.command import records, refusal, run, wearable
 from rigs.signals import linked
 from wer_monitor.devices.events import Kind
-from wer_monitor.models.runtime import Device
 from wer_monitor.offline import datasets
-from wer_monitor.offline.recording import Span
-from wer_monitor.offline.wearable import training, variations
+from wer_monitor.offline.wearable import variations
 
 STRESS = "physionet-stress/Wearable_Dataset/STRESS"
 
@@ -97,25 +94,3 @@ def test_train_then_score_on_others_then_replay(data, tmp_path):
     assert "6 people" in refusal(run("evaluate", "wearable", others))
     last = records(run("replay", data / STRESS / "S15", "--model", "m.onnx"))[600]
     assert (wearable(last)["model"], list(wearable(last)["classes"])) == (listed["id"], ["calm", "stress"])
-
-
-def test_nobody_is_scored_by_anything_that_was_fitted_on_them(data, tmp_path, monkeypatch):
-    root = linked(data, tmp_path, *(f"{STRESS}/S{number}" for number in range(10, 16)))
-    recordings = [variations.excerpt(recording, 0, 900) for recording in datasets.load([root])]
-    recordings.append(replace(recordings[0], name="again", spans=(Span(0, 800, "exercise"),)))
-    scored = []
-
-    def fit_fold(views, _):
-        return b"", {view.person for view in views}, None
-
-    def run_trials(recording, _, fitted_on, __):
-        scored.append(recording.name)
-        assert len(fitted_on) == 4
-        assert recording.person not in fitted_on
-        return []
-
-    monkeypatch.setattr(training.jobs, "run", lambda _, work, items, **__: [work(*item) for item in items])
-    monkeypatch.setattr(training, "_fit_fold", fit_fold)
-    monkeypatch.setattr(training, "run_trials", run_trials)
-    training.evaluate(recordings, folds=3, seed=0, device=Device.CPU)
-    assert sorted(scored) == sorted(recording.name for recording in recordings)

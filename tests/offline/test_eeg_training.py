@@ -17,6 +17,7 @@ from wer_monitor.models.estimate import EMOTIONS, QUADRANTS
 from wer_monitor.models.model import Model
 from wer_monitor.offline import scoring
 from wer_monitor.offline.eeg import export, fitting, labels, trials, windows
+from wer_monitor.offline.eeg.settings import Settings
 from wer_monitor.offline.playing import extract
 from wer_monitor.offline.recording import Recording, Span
 
@@ -43,7 +44,7 @@ def trained(classes, soft=False, **settings):
     people = [person(number, classes, soft) for number in range(5)]
     task = labels.task_of(people)
     training = windows.Windows.join([windows.windows_of(one, task, len(people), 0) for one in people])
-    return fitting.train(training, task, fitting.Settings(**settings))
+    return fitting.train(training, task, Settings(**settings))
 
 
 def exported(fitted, folder):
@@ -56,8 +57,8 @@ def test_it_learns_a_planted_structure_and_a_graph_that_is_not_uniform(classes, 
     fitted = trained(classes)
     model, strangers = exported(fitted, tmp_path), [person(number, classes) for number in range(10, 14)]
     assert (model.header.classes, model.header.axes) == (list(classes), ["arousal", "valence"])
-    found = [trials.run_trials(one, model.path, fitted.task, None)[0] for one in strangers]
-    accuracy, arousal, valence, _ = scoring.scores(found)
+    found = [trials.run_trials(one, model.content, None)[0] for one in strangers]
+    accuracy, arousal, valence, *_ = scoring.scores(found)
     assert min(accuracy.value, arousal.value, valence.value) > 0.9
     assert scoring.skills(found)[0].axes.keys() == {fitted.task.vector, "arousal", "valence"}
 

@@ -10,11 +10,14 @@ from wer_monitor.models.card import Card
 from wer_monitor.models.features import Features
 from wer_monitor.models.model import Model
 from wer_monitor.models.wearable.baseline import NAMES
+from wer_monitor.offline.tasks import WRIST, Task
 from wer_monitor.offline.wearable.augmentations import AUGMENTATIONS
 from wer_monitor.offline.wearable.export import to_onnx
-from wer_monitor.offline.wearable.gcn_training import Settings, fit
-from wer_monitor.offline.wearable.linear import PRIORS, balance
+from wer_monitor.offline.wearable.gcn_training import fit
+from wer_monitor.offline.wearable.labels import CLASSES, PRIORS
+from wer_monitor.offline.wearable.linear import balance
 from wer_monitor.offline.wearable.sampling import Sampler
+from wer_monitor.offline.wearable.settings import Settings
 from wer_monitor.offline.wearable.windows import Windows
 
 torch.set_num_threads(1)
@@ -28,7 +31,8 @@ def made_up(seed, count=2400, separation=4.0):
     values[np.arange(count), truth] += separation
     values[:, 4:][rng.random((count, len(NAMES) - 4)) < 0.05] = np.nan
     zeros = np.zeros(count, int)
-    return Windows(values, np.where(rng.random(count) < 0.33, -1, truth), np.arange(count) % 12, zeros, zeros), truth
+    labels = np.where(rng.random(count) < 0.33, -1, truth)
+    return Windows(Task(CLASSES[:4], WRIST, PRIORS), NAMES, values, labels, np.arange(count) % 12, zeros, zeros), truth
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +68,12 @@ def test_attaching_windows_changes_nothing_in_the_subgraph_and_signs_matter(grap
     assert network(replace(graph, signs=-graph.signs.abs())).isfinite().all()
 
 
+def test_without_edges_each_node_is_alone(graph):
+    network = gcn.SubgraphGCN(8, 2, dropout=0.0, linked=False)
+    alone = gcn.subgraph(graph.nodes[:1], torch.zeros(1, 1))
+    assert torch.allclose(network(graph)[:1], network(alone), atol=1e-6)
+
+
 @pytest.mark.parametrize("name", AUGMENTATIONS)
 def test_each_augmentation_perturbs_with_its_probability(graph, name):
     perturbed, scored = AUGMENTATIONS[name](graph, 0.25)
@@ -80,7 +90,7 @@ def test_a_subgraph_is_balanced_and_shares_nobody_with_the_windows_that_attach()
     assert sorted([*labelled, *unlabelled, *others]) == list(range(12))
     rows = sampler.labelled(labelled, 5000)
     assert set(windows.people[rows]) == set(labelled)
-    assert np.bincount(windows.labels[rows]) / 5000 == pytest.approx(PRIORS[:4] / PRIORS[:4].sum(), abs=0.03)
+    assert np.bincount(windows.labels[rows]) / 5000 == pytest.approx(windows.task.priors, abs=0.03)
     assert set(windows.people[sampler.pool[sampler.unlabelled(unlabelled, 50)]]) == set(unlabelled)
 
 

@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 from wer_monitor.offline import metrics
+from wer_monitor.offline.pool import AS_RECORDED, Trial
 from wer_monitor.offline.recording import Recording, Span
+from wer_monitor.offline.tasks import WRIST, Task
 from wer_monitor.offline.wearable import scoring
-from wer_monitor.offline.wearable.labels import labels_at
-from wer_monitor.offline.wearable.trials import AS_RECORDED, Outcome, Trial
+from wer_monitor.offline.wearable.labels import LABELS, labels_at
 
 
 @given(st.integers(0, 10**6))
@@ -33,8 +34,9 @@ def test_calibration_error_weighs_both_ends_alike():
 
 def test_an_abstention_is_an_error_in_a_share_and_zero_in_an_auc():
     arousal = np.array([-0.5, 0.2, 0.9, np.nan])
-    outcome = Outcome(np.array([0, 0, 1, 1]), np.array([0, 1, 1, -1]), np.column_stack((arousal, -arousal)))
-    trials = [Trial("set", "p", AS_RECORDED, outcome, None)]
+    classes = np.eye(len(LABELS))
+    said = np.column_stack((classes[[0, 1, 1, 0]] + 0 * arousal[:, None], arousal, -arousal))
+    trials = [Trial("set", "p", AS_RECORDED, Task(LABELS, WRIST), classes[[0, 0, 1, 1]], said)]
     scores = {score.metric: score for score in scoring.scores(trials)}
     assert (scores["arousal AUC"].value, scores["arousal AUC"].coverage) == (0.75, 0.75)
     assert scores["stress recognised"].value == 0.5

@@ -20,6 +20,11 @@ from wer_monitor.offline.playing import extract
 from wer_monitor.offline.wearable import linear, sampling, windows
 
 
+def scored(recordings, model):
+    recipe = recipes.of(model.modality)
+    return recipe.scores(recipe.try_model(recordings, model, recipes.Plan()))
+
+
 def study(modality, people, labels, seconds=300, first=0):
     for seed in range(first, first + people):
         sessions.scripted(Path("sessions"), modality, seconds, labels, f"p{seed}", seed)
@@ -40,7 +45,7 @@ def test_each_model_trains_on_sessions_and_is_compared_on_new_people(monkeypatch
         monkeypatch.setattr(recipe, "Settings", partial(recipe.Settings, steps=30))
     folder = study(modality, 6, labels, 300 if modality == "wearable" else 160)
     study(modality, 1, None, 100, first=6)
-    train(Modality(modality), [folder], Path("new.onnx"), folds=3, as_json=True)
+    train(Modality(modality), [folder], Path("new.onnx"), folds="3", as_json=True)
     result = json.loads(capfd.readouterr().out)
     header = Model(Path("new.onnx")).header
     assert header.classes == classes
@@ -110,7 +115,7 @@ def test_scoring_sees_a_sessions_baselines_as_the_live_run_did(tmp_path, modalit
             assert said[: len(given)] == pytest.approx([*given.values()], abs=1e-3, nan_ok=True)
             right.append((block.span.label, given[block.span.label] == max(given.values())))
     recalls = [np.mean([hit for own, hit in right if own == label]) for label in dict(right)]
-    scores = recipes.of(modality).evaluate_model(recordings, model)
+    scores = scored(recordings, model)
     found = [score.value for score in scores if score.metric in ("calm recognised", "stress recognised")][:2]
     assert np.mean(found or scores[0].value) == pytest.approx(np.mean(recalls), abs=0.01)
 
@@ -120,5 +125,5 @@ def test_a_band_that_dies_counts_against_the_coverage(tmp_path, model):
         one for one in sessions.simulated(["wearable"], 300) if not isinstance(one, Chunk) or one.time < START + 209
     )
     session = sessions.record(tmp_path, events, rules=sessions.conditions("calm", "stress", "x"))
-    scores = recipes.of("wearable").evaluate_model(datasets.load([session.folder]), model)
+    scores = scored(datasets.load([session.folder]), model)
     assert next(score.coverage for score in scores if score.metric == "stress recognised") < 0.35

@@ -48,7 +48,7 @@ def test_sums_of_parts_solve_the_least_squares_of_the_whole():
 
 def test_scoring_sees_what_replay_emits(data, tmp_path):
     root, model = some_of(data, tmp_path, "tess", "OAF_back_angry*"), Model(BUNDLED["voice-attributes"])
-    (clip,) = clips.hear(datasets.load([root], "voice"), "attributes", None, 0, training=False)
+    (clip,) = clips.hear(datasets.load([root], "voice"), "attributes", None, None)
     found = [
         record["modalities"]["voice"]
         for record in records(run("replay", *root.rglob("OAF_back*"), "--model", model.path))

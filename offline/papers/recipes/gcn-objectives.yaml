@@ -49,3 +49,4 @@ objectives:
   - {name: pseudo-labels without edges, pseudo_labels: true, edges: false}
   - {name: bundled settings, label_share: 1, bundled: true}
   - {name: bundled settings, bundled: true}
+  - {name: bundled settings, bundled: true, by_time: true}

@@ -16,6 +16,7 @@ protocols:
       # The paper has none of these.
       feature_noise: 0
       person_noise: 0
+      earlier_window: false
       drop_nodes: false
       calibrated: false
   emotions:
@@ -34,6 +35,7 @@ protocols:
       # The paper has none of these.
       feature_noise: 0
       person_noise: 0
+      earlier_window: false
       drop_nodes: false
       calibrated: false
 experiments:
