@@ -17,7 +17,7 @@ _OF_EEGMAT = [
     "It is untested on headsets: the figures for 12 and 4 electrodes come from those caps. The simulated ones "
     "add noise, blinks and the headset's reference, and set its confidence.",
     "Rest and task are separate recordings, always in that order. The control scores late rest against early rest.",
-    "The settings were picked from about 45 variants, on folds of these people, so the scores are a little optimistic.",
+    "The settings were picked from about 70 variants, on folds of these people, so the scores are a little optimistic.",
 ]
 _LIMITS = [
     "It reads change from the person's own calm. Without a recorded baseline, a run that starts aroused mostly reads "

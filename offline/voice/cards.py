@@ -17,7 +17,7 @@ _LIMITS = [
     "Any audible speech counts as the person's, from a visitor or a television too.",
     "Arousal and valence are derived from categories, not from ratings.",
     "Probabilities assume that all emotions are equally common. In daily life most speech is neutral.",
-    "The features and settings were picked from about 120 variants, scored on folds of CREMA-D, RAVDESS and EmoDB, "
+    "The features and settings were picked from about 140 variants, scored on folds of CREMA-D, RAVDESS and EmoDB, "
     "and on TESS. Scores on those are therefore a little optimistic.",
 ]
 

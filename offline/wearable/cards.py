@@ -20,7 +20,7 @@ _LIMITS = [
     "Probabilities assume that calm and stress are equally common. In daily life most 'stress' will be false alarms.",
     "The direct BLE and beat interval figures come from degraded wrist recordings, not from such devices.",
     "Without a motion sensor, walking reads as stress, and there is no estimate above 110 bpm, which may be exercise.",
-    "The features and settings were picked from about 130 variants, scored on folds of the three public datasets. "
+    "The features and settings were picked from about 150 variants, scored on folds of the three public datasets. "
     "Scores on those datasets are therefore a little optimistic.",
     SHARING,
 ]

@@ -52,7 +52,7 @@ def test_features_are_kept_by_content_and_code_and_a_damaged_entry_is_computed_a
 
 @pytest.fixture
 def cluster(loopback, tmp_path):
-    """A scheduler and two worker processes, each in a folder of its own."""
+    """The client of a scheduler, and its two worker processes by name. Each is in a folder of its own."""
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         port = unused.getsockname()[1]
@@ -60,23 +60,24 @@ def cluster(loopback, tmp_path):
         f"tcp://127.0.0.1:{port}",
         ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
     )
-    commands = [["scheduler", "--port", str(port)], *[["worker", address, "--no-nanny", "--nthreads", "2"]] * 2]
+    workers = {name: ["worker", address, "--name", name, "--no-nanny", "--nthreads", "2"] for name in ("a", "b")}
+    commands = {"scheduler": ["scheduler", "--port", str(port)], **workers}
     with contextlib.ExitStack() as stack:
-        processes = []
-        for at, command in enumerate(commands):
-            (folder := tmp_path / f"node{at}").mkdir()
+        processes = {}
+        for name, command in commands.items():
+            (folder := tmp_path / f"node-{name}").mkdir()
             environment = os.environ | {"WER_MONITOR_HOME": str(folder / "home")}
             program = [Path(sys.executable).with_name("dask"), *command, *shared]
-            processes.append(
-                stack.enter_context(subprocess.Popen(program, cwd=folder, env=environment, stderr=subprocess.DEVNULL))
-            )
-            stack.callback(processes[-1].kill)
+            process = subprocess.Popen(program, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+            processes[name] = stack.enter_context(process)
+            stack.callback(process.kill)
         client = stack.enter_context(distributed.Client(address, timeout=60, set_as_default=False))
         client.wait_for_workers(2, 60)
-        yield client
+        yield client, processes
 
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, data, tmp_path, lab, monkeypatch):
+    cluster, processes = cluster
     members = [f"stress-predict/Raw_data/S0{number}" for number in range(2, 10)]
     # The workers' folders do not have this path.
     root = linked(data, tmp_path, "stress-predict/Processed_data", *members).relative_to(tmp_path)
@@ -94,7 +95,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, da
             return [worker for worker, keys in cluster.processing().items() if any("work" in key for key in keys)]
 
         victim = wait_for(busy)[0]
-        os.kill(cluster.run(os.getpid, workers=[victim])[victim], 9)
+        processes[cluster.scheduler_info()["workers"][victim]["name"]].kill()
         printed, said = command.communicate(timeout=200)
     assert command.returncode == 0, said
     assert len(cluster.nthreads()) == 1
