@@ -37,7 +37,7 @@ def read(file: Path, needed: Sequence[str]) -> Any:
         with warnings.catch_warnings(action="error", category=lib.errors.ParserWarning):
             frame = lib.read_csv(
                 file, sep=separator_of(lines[at]), skiprows=at, skipinitialspace=True, index_col=False,
-                encoding_errors="replace", low_memory=False, float_precision="round_trip",
+                encoding_errors="replace", low_memory=False,
             )  # fmt: skip
     except (ValueError, lib.errors.ParserWarning) as error:
         raise MonitorError(

@@ -16,14 +16,12 @@ CLASSES = {"wearable": ("calm", "stress"), "eeg": ("rest", "arithmetic"), "voice
 
 @pytest.fixture(scope="module", params=list(OWN))
 def people(request, data, tmp_path_factory):
-    """Eight people, with two classes."""
+    """Eight or ten people, with two classes."""
     modality = request.param
-    pattern = {"wearable": "stress-predict/Raw_data/S0[2-9]", "eeg": "eegmat/*.edf", "voice": "emodb/**/??a*[NW]?.*"}
+    pattern = {"wearable": "stress-predict/Raw_data/S[01][02-9]", "eeg": "eegmat/*.edf", "voice": "emodb/**/??a*[NW]?.*"}
     members = sorted(str(path.relative_to(data)) for path in data.glob(pattern[modality]))
-    members += ["stress-predict/Processed_data"] * (modality == "wearable")
-    recordings = datasets.load(
-        [linked(data, tmp_path_factory.mktemp("some"), *members[: 16 if modality == "eeg" else None])], modality
-    )
+    some = {"wearable": [*members[:8], "stress-predict/Processed_data"], "eeg": members[:16], "voice": members}
+    recordings = datasets.load([linked(data, tmp_path_factory.mktemp("some"), *some[modality])], modality)
     return modality, [excerpt(one, 300, 1140) for one in recordings] if modality == "wearable" else recordings
 
 

@@ -38,7 +38,7 @@ def test_ratings_land_on_their_trials_with_the_axes_the_right_way_round(name, ra
 def test_training_on_deap_and_testing_on_dreamer_finds_what_was_planted(lab):
     tested = [licensed.dreamer(Path("dreamer"), 2)]
     result = lab.evaluate("eeg", licensed.deap(Path("deap")), test=tested, task="arousal", figures=Path("figures"))
-    assert (result["people"], list(result["confusion"])) == (2, ["low_arousal", "high_arousal"])
+    assert (result["people"], list(result["confusion"])) == (2, ["low arousal", "high arousal"])
     assert min(result["auc"], result["logistic"]["auc"]) > 0.8
     assert {file.stem for file in Path("figures").iterdir()} == {"confusion", "reliability", "people", "graph"}
 
@@ -62,7 +62,8 @@ def test_graphemotionnets_six_experiments_run_on_amigos(lab):
 
 
 def test_the_gcns_table_runs_on_k_emophone(lab):
-    root, short = licensed.k_emophone(Path("k")), recipe("gcn-objectives", steps=10, labelled_nodes=32, attached=64)
+    root = licensed.k_emophone(Path("k"))
+    short = recipe("gcn-objectives", steps=10, labelled_nodes=32, attached=64, validation_people=2)
     short.write_text("\n".join(line for line in short.read_text().splitlines() if "bundled" not in line))
     result = lab.experiment(short, root, folds="4", task="arousal")
     rows = result["tables"][0]["rows"]
