@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..devices.events import Floats
+from ..devices.events import Floats, Ints
 from ..models.estimate import EMOTIONS, QUADRANTS
 from .graph import Builder
 
@@ -29,6 +29,7 @@ WRIST: dict[Axis, dict[str, float]] = {
     "valence": {"stress": 0, "sadness": 0, "calm": 1, "amusement": 1, "excitement": 1},
 }
 """The same for a wearable, whose datasets have ratings that place calm and stress on both axes."""
+_GAINS = np.geomspace(0.5, 2, 29)
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,19 @@ class Task:
         padded = np.column_stack((said, 0 * said[:, 0]))
         return padded[:, [columns.index(name) if name in columns else -1 for name in own]]
 
-    def add_axes(self, graph: Builder, probabilities: str) -> None:
-        """The same as the output `axes` of a graph."""
-        graph.op("Div", *(graph.op("MatMul", probabilities, weights) for weights in self._weights()), names=("axes",))
+    def axis_gains(self, probabilities: Floats, labels: Ints, weights: Floats) -> Floats:
+        """For each axis, the factor on its log odds that makes these held-out labels most likely."""
+        values = self.with_axes(probabilities)[:, len(self.classes) :].clip(-1 + 1e-9, 1 - 1e-9)
+        highs = np.array(list(self.axes.values())).reshape(-1, len(self.classes)).T[labels]
+        masses = weights[:, None] * self._weights()[1][labels]
+        odds = _GAINS[:, None, None] * 2 * np.arctanh(values)
+        return _GAINS[np.nansum(masses * (np.logaddexp(0, odds) - highs * odds), 1).argmin(0)]
+
+    def add_axes(self, graph: Builder, probabilities: str, gains: Floats | None = None) -> None:
+        """The output `axes` of a graph: as `with_axes` gives them, and then with `axis_gains`."""
+        parts = [graph.op("MatMul", probabilities, weights) for weights in self._weights()]
+        if gains is not None:
+            powers = graph.tensor("calibration.axes", gains)
+            ends = [graph.op("Pow", graph.op("Abs", graph.op(kind, *parts[::-1])), powers) for kind in ("Add", "Sub")]
+            parts = [graph.op(kind, *ends) for kind in ("Sub", "Add")]
+        graph.op("Div", *parts, names=("axes",))

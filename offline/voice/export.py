@@ -34,7 +34,7 @@ def to_onnx(fitted: Fitted, names: tuple[str, ...], card: Card) -> bytes:
     graph.op("Softmax", cooled, names=("acted",))
     task = Task(fitted.emotions)
     emotions = graph.op("Slice", cooled, [0], [len(task.classes)], [1])
-    task.add_axes(graph, graph.op("Softmax", emotions, names=("classes",)))
+    task.add_axes(graph, graph.op("Softmax", emotions, names=("classes",)), fitted.axis_gains)
     header = Header(
         modality="voice",
         features=[*names, *feature_names(count)],

@@ -11,6 +11,8 @@ from ...models.card import Voices
 from ...models.estimate import EMOTIONS
 from ...models.features import Status
 from ...models.voice.speaker import Speaker
+from ..calibration import log_softmax
+from ..tasks import Task
 from .clips import Clip
 from .elm import Layer, Singles, Sums
 from .novelty import Novelty, Temperature
@@ -49,6 +51,7 @@ class Fitted:
     voices: Voices
     novelty: Novelty
     temperature: Temperature = field(default_factory=Temperature)
+    axis_gains: Floats | None = None
 
     @property
     def acted(self) -> tuple[str, ...]:
@@ -113,9 +116,14 @@ def fit(clips: Sequence[Clip], settings: Settings) -> Fitted:
             usable[own] &= np.isin(windows.labels[own], windows.labels[~own])
         strange = held_out(windows.datasets, 1) @ basis
         heard.append((*_conversations(fitted, strange, windows, usable, _STRANGE_WEIGHT), novelty[usable]))
-    return replace(
-        fitted, temperature=Temperature.fit(*(np.concatenate(column) for column in zip(*heard, strict=True)))
-    )
+    return _calibrated(fitted, *(np.concatenate(column) for column in zip(*heard, strict=True)))
+
+
+def _calibrated(fitted: Fitted, logits: Floats, labels: Ints, weights: Floats, novelty: Floats) -> Fitted:
+    temperature, count = Temperature.fit(logits, labels, weights, novelty), len(fitted.emotions)
+    probabilities, emitted = np.exp(log_softmax(logits[:, :count] / temperature(novelty)[:, None])), labels < count
+    gains = Task(fitted.emotions).axis_gains(probabilities[emitted], labels[emitted], weights[emitted])
+    return replace(fitted, temperature=temperature, axis_gains=gains)
 
 
 def _gather(clips: Sequence[Clip], acted: tuple[str, ...], settings: Settings) -> _Windows:
