@@ -11,6 +11,20 @@ seated: false           # true if the person stays seated, so that a heart rate 
 # source: 9ff167        # the name or address of a device to take, or a list of them
 # model: my-model.onnx  # in place of the bundled one, or a list with one for each modality
 
+# For other programs; see docs/outputs.md.
+lsl: false              # true publishes the estimates over LSL, where the whole network can read them
+# osc: 127.0.0.1:9000   # where to send them as OSC
+# port: 8765            # of the dashboard and the WebSocket. By default, a free one
+
+# Several people in one monitor; see docs/devices.md.
+# people:
+#   - person: p01
+#     source: 9ff167
+#   - person: p02
+#     profile: [polar, muse]
+#     source: [Polar H10 B5073A26, Muse-41D2]
+#     model: p02.onnx
+
 # Labels for a session; see docs/labels.md.
 rating_scale: "1:9"     # the ends of the scale on which `rate` takes valence and arousal
 # markers: PsychoPy     # the LSL marker streams to record. By default all, or write none

@@ -18,7 +18,7 @@ from wer_monitor.models.estimate import Estimate
 from wer_monitor.models.runtime import Device
 from wer_monitor.models.voice.hearing import WINDOW_S
 from wer_monitor.models.voice.opening import FRONT_ENDS, open_voice
-from wer_monitor.monitor.outputs import json_lines
+from wer_monitor.monitor.outputs.files import json_lines
 from wer_monitor.offline import datasets
 
 SECONDS = 150

@@ -20,7 +20,7 @@ from wer_monitor.devices.events import Event
 from wer_monitor.models.engine import Engine
 from wer_monitor.models.model import BUNDLED, Model
 from wer_monitor.models.runtime import Device
-from wer_monitor.monitor.outputs import json_lines
+from wer_monitor.monitor.outputs.files import json_lines
 
 PACED_TICKS = 30
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from .errors import MonitorError
-from .events import Floats, Kind, Stream
+from .events import Chunk, Floats, Kind, Stream
 
 log = logging.getLogger(__name__)
 
@@ -66,13 +66,17 @@ class Link:
         self._address = address
         self._heard_s: float | None = None
         self.delivered = False
+        self.check: Callable[[Stream, Floats, Floats], Chunk | None] = Chunk
 
     def send(self, stream: Stream, stamps: Floats, values: Floats) -> None:
+        """`stamps` (n,) are seconds on any steady clock, and `values` (n, channels) in the stream's unit."""
+        if (chunk := self.check(stream, stamps, values)) is None:
+            return
         self._heard_s = time.monotonic()
         if not self.delivered:
             self.delivered = True
             self._on_first()
-        self._inbox.put(Samples(stream, stamps, values, self._heard_s, self._connection, self._address))
+        self._inbox.put(Samples(stream, chunk.times, chunk.values, self._heard_s, self._connection, self._address))
 
     def press(self, text: str, stamp: float = float("nan")) -> None:
         self._inbox.put(Press(text, stamp, time.monotonic(), self._address))

@@ -74,18 +74,17 @@ def _end_s(chunk: Chunk, origin: float) -> float:
 
 
 class Pace:
-    """The clock of events that are played at `speed` times real time."""
+    """The clock of events that are played at `speed` times real time. Several people may share one."""
 
     def __init__(self, speed: float) -> None:
         self.speed = speed
         self._passed = 0.0, time.monotonic()
-        self._next = 0.0
+        self._next = self._began_s = 0.0
 
     def hold(self, events: Iterable[Event]) -> Iterator[Event]:
         """Holds each tick back until it is due."""
-        began_s = None
         for event in events:
-            began_s = began_s or time.monotonic()
+            began_s = self._began_s = self._began_s or time.monotonic()
             if isinstance(event, Tick) and event.origin is not None:
                 if not self._next:
                     self._passed = event.origin, began_s

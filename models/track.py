@@ -76,6 +76,12 @@ class Track:
         features = self.extractor.again(features) if isinstance(self.extractor, _Bound) else features
         return self._judge(origin, features)[0]
 
+    def neighbours(self) -> list[int] | None:
+        """For a wearable: the reference nodes that the latest window attached to, if that gave an estimate."""
+        if self._latest is None or (features := self._latest[1]).signals[-1].status is not Status.OK:
+            return None
+        return self.model.inspect(features.rows([len(features.signals) - 1]), "neighbours")[0].tolist()
+
     def meet(self, chunk: Chunk) -> None:
         if chunk.stream.kind in self._needs:
             since = self._met.setdefault(chunk.stream.device, chunk.time)

@@ -25,10 +25,15 @@ def default_files() -> list[Path]:
 
 
 def choose(
-    modalities: Sequence[Modality], files: Sequence[Path], config: Config, person: str | None, device: Device
+    modalities: Sequence[Modality],
+    files: Sequence[Path],
+    config: Config,
+    person: str | None,
+    device: Device,
+    own: Sequence[Path] = (),
 ) -> dict[Modality, Model]:
-    """A modality that is left out gets its bundled model."""
-    chosen = by_modality(files, device)
+    """A modality that is left out gets its bundled model. `own` are those of the person's entry in the config."""
+    chosen = by_modality(own, device) | by_modality(files, device)
     for model in chosen.values():
         refuse_unused(model, modalities)
     if len(chosen) < len(modalities):

@@ -15,25 +15,28 @@ from ..devices.errors import MonitorError
 from .commands.baseline import baseline
 from .commands.demo import demo
 from .commands.devices import devices
+from .commands.doctor import doctor
 from .commands.evaluate import evaluate
 from .commands.experiment import experiment
+from .commands.export import export
 from .commands.label import label
 from .commands.mark import mark
 from .commands.models import models
 from .commands.rate import rate
 from .commands.replay import replay
+from .commands.report import report
 from .commands.start import start
 from .commands.status import status
 from .commands.swap import swap
 from .commands.train import train
+from .targets import LOCKED
 
 _EXTRA_OF = {
-    **dict.fromkeys(("torch", "torch_geometric", "onnx", "sklearn", "scipy", "joblib"), "train"),
-    **dict.fromkeys(("matplotlib", "pandas", "psutil", "threadpoolctl"), "train"),
+    **dict.fromkeys(("torch", "torch_geometric", "sklearn", "joblib", "psutil", "threadpoolctl"), "train"),
     "distributed": "cluster",
 }
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 def _show_version(wanted: bool) -> None:
@@ -77,7 +80,8 @@ def _ending_cleanly(command: Callable[..., None], stops_on_request: bool) -> Cal
                 if arguments.get("out") and command is replay:
                     say(f"Standard output was closed, so {arguments['out']} is incomplete.")
                 return
-            say(f"{error.filename or 'Reading or writing failed'}: {error.strerror or error}.")
+            locked = f" {LOCKED}" * (error.errno in (errno.EACCES, errno.EBUSY))
+            say(f"{error.filename or 'Reading or writing failed'}: {error.strerror or error}.{locked}")
         except ModuleNotFoundError as error:
             if error.name not in _EXTRA_OF:
                 raise
@@ -92,6 +96,7 @@ for _command in (
     demo,
     replay,
     devices,
+    doctor,
     status,
     mark,
     rate,
@@ -102,6 +107,8 @@ for _command in (
     evaluate,
     experiment,
     models,
+    report,
+    export,
 ):
     app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo, rate)))
 

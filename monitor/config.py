@@ -2,6 +2,7 @@
 
 import os
 import reprlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
@@ -16,7 +17,7 @@ from ..models.modalities import Modality
 from ..models.ratings import USUAL_SCALE, scale_of
 from ..models.runtime import Device
 from .prompts import Prompt
-from .routes import SOUGHT, Route
+from .routes import Route, every_route, route_named, sought
 
 FILE_NAME = "config.yaml"
 _MARKER = "wer_monitor"
@@ -39,14 +40,37 @@ def _scale(text: str) -> str:
 
 
 _OneOrMore = BeforeValidator(_listed)
+_Decibels = Annotated[float, Field(ge=-100, le=0)]
+_Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 class Profile(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    routes: Annotated[list[Route], Field(min_length=1)]
+    routes: Annotated[list[Annotated[str, AfterValidator(route_named)]], Field(min_length=1)]
     modalities: list[Modality] = []
     """In place of those that the routes lead to."""
+
+
+class Person(BaseModel):
+    """One of several. What is not set here is as the config has it, apart from `source`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    person: str
+    profile: list[str] = []
+    source: Annotated[list[str], _OneOrMore] = []
+    model: Annotated[list[Path], _OneOrMore] = []
+    baseline: str | None = None
+    seated: bool | None = None
+    voice_gate_db: _Decibels | None = None
+
+
+def _apart(people: list[Person]) -> list[Person]:
+    for values in ([one.person for one in people], [name for one in people for name in {*one.source}]):
+        if twice := [name for name, count in Counter(map(str.casefold, values)).items() if count > 1]:
+            raise ValueError(f"has {twice[0]!r} twice. Each person needs an id and devices of their own")
+    return people
 
 
 class Config(BaseModel):
@@ -56,14 +80,18 @@ class Config(BaseModel):
     profile: list[str] = []
     rate_hz: Annotated[int, Field(ge=1, le=10)] = 1
     device: Device = Device.AUTO
-    e4_server_port: Annotated[int, Field(ge=1, le=65535)] = 28000
+    e4_server_port: _Port = 28000
     person: str | None = None
     source: Annotated[list[str], _OneOrMore] = []
     model: Annotated[list[Path], _OneOrMore] = []
     seated: bool = False
     voice_front_end: Literal["whisper", "attributes"] | None = None
     whisper_folder: Path | None = None
-    voice_gate_db: Annotated[float, Field(ge=-100, le=0)] | None = None
+    voice_gate_db: _Decibels | None = None
+    people: Annotated[list[Person], _OneOrMore, AfterValidator(_apart)] = []
+    osc: str | None = None
+    lsl: bool = False
+    port: _Port | None = None
     profiles: dict[str, Profile] = {}
     streams: Annotated[list[Custom], _OneOrMore] = []
     markers: Annotated[list[str], _OneOrMore] = []
@@ -72,10 +100,16 @@ class Config(BaseModel):
     prompts: Annotated[list[Prompt], _OneOrMore] = []
     rating_scale: Annotated[str, AfterValidator(_scale)] = USUAL_SCALE
 
+    def of(self, person: Person) -> "Config":
+        own = person.model_dump(exclude_unset=True, exclude={"model", "baseline"})
+        return self.model_copy(update=own | ({"source": person.source} if person in self.people else {}))
+
     def chosen(self, names: Sequence[str]) -> dict[str, Profile]:
         """The named profiles, or the config's own."""
         profiles = built_in_profiles() | self.profiles
         names = [name.strip().lower() for listed in names or self.profile for name in listed.split(",")]
+        if not names or not profiles.keys() >= {*names}:
+            profiles |= {name: one for name, one in added_profiles().items() if name not in profiles}
         choices = f"The profiles are: {', '.join(profiles)}."
         if not names:
             raise MonitorError(f"Say what to look for with --profile, or with 'profile' in the config. {choices}")
@@ -89,12 +123,17 @@ def built_in_profiles() -> dict[str, Profile]:
     return {name: Profile.model_validate(profile) for name, profile in fields.items()}
 
 
+def added_profiles() -> dict[str, Profile]:
+    """One for each route that another package adds."""
+    return {name: Profile(routes=[name]) for name in every_route() if not isinstance(name, Route)}
+
+
 def modalities_for(profiles: Iterable[Profile]) -> list[Modality]:
     given = {
         modality
         for profile in profiles
         for route in profile.routes
-        for modality in profile.modalities or SOUGHT[route].modalities
+        for modality in profile.modalities or sought(route).modalities
     }
     return [modality for modality in Modality if modality in given]
 
@@ -115,7 +154,8 @@ def load(path: Path | None) -> Config:
         return path.parent / os.path.expanduser(other)  # noqa: PTH111
 
     folder = config.whisper_folder and beside(config.whisper_folder)
-    return config.model_copy(update={"model": [beside(model) for model in config.model], "whisper_folder": folder})
+    people = [one.model_copy(update={"model": [*map(beside, one.model)]}) for one in config.people]
+    return config.model_copy(update={"model": [*map(beside, config.model)], "whisper_folder": folder, "people": people})
 
 
 def _is_ours(path: Path) -> bool:
@@ -176,18 +216,20 @@ _ENTRIES: dict[str, type[BaseModel]] = {
     "streams": Custom,
     "conditions": Condition,
     "prompts": Prompt,
+    "people": Person,
 }
 _NEEDED = {
     "kind": f"is one of: {', '.join(KINDS)}, ignore",
     "routes": f"lists some of: {', '.join(Route)}",
     "marker": "is the text or number of the marker at which the condition starts",
+    "person": "is their id, such as p01",
     "label": "says what the condition stands for, such as calm or stress",
 }
 _EXPECTED = {
     "rate_hz": "should be a whole number from 1 to 10",
-    "e4_server_port": "should be a whole number from 1 to 65535",
+    **dict.fromkeys(("e4_server_port", "port"), "should be a whole number from 1 to 65535"),
     "model": "should be the path of a model, or a list of such paths",
-    "seated": "should be true or false",
+    **dict.fromkeys(("seated", "lsl"), "should be true or false"),
     "whisper_folder": "should be the path of one folder",
     "voice_gate_db": "should be a number from -100 to 0, in dB below full scale, such as -40",
 }

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..devices import home
-from .config import built_in_profiles
+from .config import added_profiles, built_in_profiles
 from .routes import Route
 from .survey import Survey
 from .terminal import one_line, printable, quoted
@@ -18,7 +18,7 @@ from .terminal import one_line, printable, quoted
 @dataclass(frozen=True)
 class Device:
     name: str
-    route: Route
+    route: str
     profile: str
     source: str
     confirmed: bool | None
@@ -33,7 +33,7 @@ class Unusable:
 
 @dataclass(frozen=True)
 class Closed:
-    routes: list[Route]
+    routes: list[str]
     reason: str
 
 
@@ -45,10 +45,10 @@ class Listing:
 
 
 def listing(survey: Survey) -> Listing:
-    found = Listing([], [], [Closed(routes, cause) for cause, routes in survey.broken(list(Route)).items()])
+    found = Listing([], [], [Closed(routes, cause) for cause, routes in survey.broken(survey.senders).items()])
     confirmed = home.confirmed_devices()
     seen: set[str] = set()
-    for name, profile in built_in_profiles().items():
+    for name, profile in (built_in_profiles() | added_profiles()).items():
         for route, sender in ((way, one) for way in profile.routes for one in survey.senders[way]):
             if sender.address in seen:
                 continue

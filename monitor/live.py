@@ -1,6 +1,7 @@
 """The live loop: a thread for each device, and one stream of events, on one clock, for the engine."""
 
 import contextlib
+import contextvars
 import queue
 import threading
 import time
@@ -73,6 +74,6 @@ class Live:
             except Exception as error:
                 self._inbox.put(error)
 
-        thread = threading.Thread(target=guarded, name=name, daemon=True)
+        thread = threading.Thread(target=contextvars.copy_context().run, args=(guarded,), name=name, daemon=True)
         thread.start()
         return thread

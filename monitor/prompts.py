@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+QUESTION = "How do you feel?"
 _Seconds = Annotated[float, Field(ge=1, le=1e6)]
 
 
@@ -18,7 +19,7 @@ class Prompt(BaseModel):
     every_s: _Seconds | None = None
     jitter_s: Annotated[float, Field(ge=0)] = 0.0
     """Each of `every_s` comes up to this much earlier or later, so that it cannot be foreseen."""
-    text: Annotated[str, Field(max_length=500)] = "How do you feel?"
+    text: Annotated[str, Field(max_length=500)] = QUESTION
 
     @model_validator(mode="after")
     def _check(self) -> Self:

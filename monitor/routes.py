@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ..devices import plugins
 from ..devices.lsl.publishers import Make
-from ..models.modalities import Modality
+from ..models.modalities import Modality, modalities_of
 
 
 class Route(StrEnum):
@@ -33,7 +34,7 @@ class Sought:
 _WEARABLE, _EEG = (Modality.WEARABLE,), (Modality.EEG,)
 _E4 = Sought("E4", _WEARABLE, "Switch the band on, or start its bridge")
 _MUSE = Sought("Muse", _EEG, "Switch the headband on and close the Muse app, or start its LSL program")
-SOUGHT = {
+_SOUGHT: dict[str, Sought] = {
     Route.E4_LSL: _E4,
     Route.E4_SERVER: _E4,
     Route.E4_BLE: _E4,
@@ -47,7 +48,7 @@ SOUGHT = {
     Route.MICROPHONE: Sought("microphone", (Modality.VOICE,), "Plug it in"),
     Route.LSL: Sought("LSL stream", _WEARABLE + _EEG, "Start the program that publishes it"),
 }
-MAKES = {
+MAKES: dict[str, tuple[Make, ...]] = {
     Route.E4_LSL: (Make.E4,),
     Route.EMOTIBIT_LSL: (Make.EMOTIBIT,),
     Route.MUSE_LSL: (Make.MUSE,),
@@ -56,3 +57,22 @@ MAKES = {
     Route.LSL: tuple(Make),
 }
 """Of the routes over LSL."""
+
+
+def every_route() -> list[str]:
+    """With those that other packages add."""
+    return [*Route, *(name for name in plugins.installed() if name not in _SOUGHT)]
+
+
+def route_named(name: str) -> str:
+    if name in _SOUGHT:
+        return Route(name)
+    if name not in plugins.installed():
+        raise ValueError(f"is {name!r}, but should be {', '.join(repr(str(route)) for route in every_route())}")
+    return name
+
+
+def sought(route: str) -> Sought:
+    if route in _SOUGHT:
+        return _SOUGHT[route]
+    return Sought(f"{route} device", tuple(modalities_of(plugins.load(route).kinds)), "Switch it on")

@@ -1,97 +1,178 @@
-"""What `start`, `demo` and `replay` share: events go through the engine, and estimates to the outputs."""
+"""What every run shares: each person's events go through their engine, and the estimates to other programs."""
 
 import contextlib
 import logging
-import math
 import re
 import secrets
-from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..devices.errors import MonitorError
-from ..devices.events import Chunk, Event, Mark, SetBaseline, Stream
+from ..devices.events import Event, SetBaseline, Stream
 from ..devices.session.layout import Heard, Manifest, checked_person, unnamed
 from ..devices.session.recorder import Recorder
-from ..devices.ticks import BLOCK_S, Pace, with_ticks
+from ..models.columns import Columns
 from ..models.engine import NO_SHELF, Shelf
+from ..models.estimate import Estimate
 from ..models.modalities import SHORTEST_BASELINE_S, Modality
 from ..models.opening import Settings, open_modality
 from ..models.runtime import Device
-from . import outputs
+from . import together
 from .baselines import Baselines
 from .choice import choose, doubt_about
 from .config import Config
+from .control.address import Address
+from .outputs import Output, files
 from .prompts import Schedule
 from .running import Running
+from .targets import check_file
+
+if TYPE_CHECKING:
+    from .control.desk import Desk
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Options:
-    """From the command line. What is None there is taken from the config."""
+    """From the command line or a program. What is None there is taken from the config."""
 
-    out: Path | None
-    overwrite: bool
-    person: str | None
-    model: list[Path] | None
-    device: Device | None
-    baseline: str | None
+    person: str | None = None
+    model: Sequence[Path] | None = None
+    device: Device | None = None
+    baseline: str | None = None
     record: Path | None = None
-    """The folder under which the session goes, if one is recorded."""
+    """The folder under which the sessions go, if they are recorded."""
     record_audio: bool = False
     fresh_baseline: bool = False
+    osc: str | None = None
+    lsl: bool = False
+    port: int | None = None
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where a run's events come from."""
+    """One person of a run, and where their events come from."""
 
     command: str
     events: Iterable[Event]
     """They are not advanced until the models have loaded."""
     modalities: Sequence[Modality]
+    config: Config
+    """As it holds for this person."""
     now: Callable[[], float] | None = None
-    """Their clock, if they are paced. Only then can commands reach the run."""
+    """The events' clock, if they are paced. Only then can commands reach the run."""
+    speed: float = 1.0
     device_of: Callable[[Stream], str] | None = None
     """Given where a person is there now, to be prompted and to have their baseline kept."""
-    settings: Settings = Settings()  # noqa: RUF009
+    models: Sequence[Path] = ()
+    """Their own, which come before the config's."""
+    baseline: str | None = None
+    settings: Settings = field(default_factory=Settings)
     shelf: Shelf = NO_SHELF
 
+    def age_s(self, time: float) -> float:
+        """How long ago a moment on the events' clock was, in real time."""
+        return max(0.0, self.now() - time) / self.speed if self.now else 0.0
 
-def run(source: Source, options: Options, config: Config) -> None:
-    rest = _rest(options.baseline, source.modalities) if options.baseline else None
-    if options.out:
-        outputs.check_target(options.out, list(outputs.FORMATS), options.overwrite)
-    if options.record_audio and not (options.record and Modality.VOICE in source.modalities):
+
+@dataclass(frozen=True)
+class Run:
+    people: Sequence[Running]
+    estimates: Iterator[list[Estimate]]
+    """One person's at a time. Advancing it runs the monitor."""
+    address: Address | None = None
+    desks: "Sequence[Desk]" = ()
+    """Only a run that is paced has these."""
+
+    def classes_of(self, model: str) -> Sequence[str]:
+        return next(running.classes[model] for running in self.people if model in running.classes)
+
+    def columns(self, *people: Running) -> Columns:
+        """Of these, or of everybody, with the models that run now."""
+        tracks = [item for running in people or self.people for item in running.engine.tracks.items()]
+        return Columns().widened([(name.value, track.waiting(0).reading) for name, track in tracks], self.classes_of)
+
+
+def show(sources: Sequence[Source], options: Options, out: Path | None, overwrite: bool) -> None:
+    """Runs to the end, with the estimates on standard output and in `out`."""
+    if out:
+        check_file(out, list(files.FORMATS), overwrite)
+    with opened(sources, options) as run:
+        recorders, lasting = {one.person: one.recorder for one in run.people}, sources[0].command != "replay"
+        with files.opened(out, overwrite, run.columns(), run.classes_of, lasting, recorders) as write:
+            for estimates in run.estimates:
+                write(estimates)
+
+
+@contextlib.contextmanager
+def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
+    rests = [rest_of(options.baseline or source.baseline, source.modalities) for source in sources]
+    if options.record_audio and not (options.record and any(Modality.VOICE in one.modalities for one in sources)):
         raise MonitorError("--record-audio needs a run that is recorded, and that has a voice.")
-    running = _open(source, options, config)
+    people = [open_person(source, options) for source in sources]
+    run, config = Run(people, iter(())), sources[0].config
     with contextlib.ExitStack() as stack:
-        if options.record:
-            stack.enter_context(_recording(running, options.record, options.record_audio, config))
-        if rest:
-            running.handle(rest)
-        if source.now:
+        programs = stack.enter_context(contextlib.ExitStack())
+        outputs = [programs.enter_context(output) for output in _for_programs(run, sources, options)]
+        for running, source, rest in zip(people, sources, rests, strict=True):
+            if options.record:
+                audio = options.record_audio and Modality.VOICE in source.modalities
+                stack.enter_context(_recording(running, options.record, audio, source.config))
+            if rest:
+                running.handle(rest)
+        if sources[0].now:
             from .control.desk import Desk
             from .control.server import serving
 
-            desk = Desk(running, source.command, source.now, options.device or config.device, config.rating_scale)
-            stack.enter_context(serving(desk))
-        show = stack.enter_context(
-            outputs.opened(
-                options.out,
-                options.overwrite,
-                running.classes.__getitem__,
-                source.command != "replay",
-                running.recorder,
-            )
-        )
-        for event in source.events:
-            if estimates := running.handle(event):
-                show(estimates)
+            desks = [Desk(*pair, options.device or config.device) for pair in zip(people, sources, strict=True)]
+            server = stack.enter_context(serving(desks, options.port or config.port))
+            run = replace(run, desks=desks, address=server and server.address)
+            outputs += [server.publish] if server else []
+        each = {one.person: _estimates(one, source, rest) for one, source, rest in zip(people, sources, rests, strict=True)}
+        mixed = together.side_by_side(each) if sources[0].command == "start" else together.by_turns(each)
+        # Other programs are told of the end first: hanging up on devices can take seconds.
+        with contextlib.closing(mixed), programs:
+            yield replace(run, estimates=_passed_on(mixed, outputs))
+
+
+def _passed_on(batches: Iterable[list[Estimate]], outputs: Sequence[Output]) -> Iterator[list[Estimate]]:
+    for estimates in batches:
+        for output in outputs:
+            output(estimates)
+        yield estimates
+
+
+def _for_programs(
+    run: Run, sources: Sequence[Source], options: Options
+) -> Iterator[contextlib.AbstractContextManager[Output]]:
+    """The config's hold for a run that is paced. A replay in one go would only flood whoever listens there."""
+    columns = {running.person: run.columns(running) for running in run.people}
+    config = sources[0].config if sources[0].now else Config()
+    if target := options.osc or config.osc:
+        from .outputs.osc import to_osc
+
+        yield to_osc(target, columns, run.classes_of)
+    if options.lsl or config.lsl:
+        from .outputs.lsl import Publication, to_lsl
+
+        # A session has the rate with which it was recorded.
+        rate_hz = config.rate_hz * sources[0].speed * (sources[0].command != "replay")
+        pairs = zip(columns.items(), sources, strict=True)
+        yield to_lsl({person: Publication(own, rate_hz, source.age_s) for (person, own), source in pairs})
+
+
+def _estimates(running: Running, source: Source, rest: SetBaseline | None) -> Generator[list[Estimate]]:
+    events = iter(source.events)
+    try:
+        yield from filter(None, map(running.handle, events))
+    finally:
+        if isinstance(events, Generator):
+            events.close()
     if running.latest is None:
         raise MonitorError("There was less than one tick of signal, so there are no estimates.")
     if rest and rest.to_s > running.latest.elapsed:
@@ -100,10 +181,11 @@ def run(source: Source, options: Options, config: Config) -> None:
         )
 
 
-def _open(source: Source, options: Options, config: Config) -> Running:
+def open_person(source: Source, options: Options) -> Running:
+    config = source.config
     device, named = options.device or config.device, options.person or config.person
     person = checked_person(named or (f"simulated-{secrets.token_hex(4)}" if source.command == "demo" else unnamed()))
-    chosen = choose(source.modalities, options.model or [], config, named, device)
+    chosen = choose(source.modalities, options.model or [], config, named, device, source.models)
     heard: list[Heard] = []
     settings = replace(
         source.settings,
@@ -123,7 +205,7 @@ def _open(source: Source, options: Options, config: Config) -> Running:
     if source.device_of:
         running.schedule = Schedule(config.prompts)
         if named:
-            reuse = not (options.fresh_baseline or options.baseline)
+            reuse = not (options.fresh_baseline or options.baseline or source.baseline)
             running.baselines = Baselines(person, source.modalities, source.device_of, reuse)
     return running
 
@@ -149,27 +231,9 @@ def _recording(running: Running, parent: Path, audio: bool, config: Config) -> G
         yield
 
 
-def played(
-    command: str,
-    recorded: Iterable[Chunk | Mark],
-    modalities: Sequence[Modality],
-    rate_hz: int,
-    duration_s: float | None,
-    speed: float | None,
-) -> Source:
-    """Recorded events with their ticks: in large blocks at once, or tick by tick at `speed` times real time."""
-    block_s = BLOCK_S if speed is None else min(BLOCK_S, speed / 20)
-    return at_speed(Source(command, with_ticks(recorded, rate_hz, duration_s or math.inf, block_s), modalities), speed)
-
-
-def at_speed(source: Source, speed: float | None) -> Source:
-    if speed is None:
-        return source
-    pace = Pace(speed)
-    return replace(source, events=pace.hold(source.events), now=pace.now)
-
-
-def _rest(text: str, modalities: Sequence[Modality]) -> SetBaseline:
+def rest_of(text: str | None, modalities: Sequence[Modality]) -> SetBaseline | None:
+    if not text:
+        return None
     shortest_s = max(SHORTEST_BASELINE_S[modality] for modality in modalities)
     match = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*:\s*(\d+(?:\.\d+)?)\s*", text)
     if not match or float(match[2]) - float(match[1]) < shortest_s:

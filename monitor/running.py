@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..devices.events import Chunk, Event, Mark, Stream, Swap, Tick
@@ -48,6 +48,8 @@ class Running:
         """The latest prompt, until it is answered."""
         self.latest: Estimate | None = None
         self.origin: float | None = None
+        self.watchers: tuple[Callable[[Event, list[Estimate]], None], ...] = ()
+        """They see each event, and the estimates that it gave."""
         self.turn = threading.Condition()
         """Held around each event, and notified after each tick."""
         self._ready: Model | None = None
@@ -65,6 +67,8 @@ class Running:
                     self.recorder.add(heard)
                 self._heard.clear()
                 self.recorder.add(Given(event, estimates) if isinstance(event, Tick) else event)
+            for watcher in self.watchers:
+                watcher(event, estimates)
             if isinstance(event, Tick):
                 self.latest, self.origin = estimates[-1], event.origin
                 self._prompt(self.latest)
@@ -83,6 +87,11 @@ class Running:
             self.handle(Swap(model.id))
             return old
 
+    def ask(self, time: float, text: str) -> None:
+        """For a rating."""
+        self.asked = Asked(time, text)
+        self.handle(Mark(time, PROMPT + text))
+
     def _take_down(self, model_id: str) -> Model:
         model, self._ready = self._ready or self._shelf(model_id), None
         self.classes[model.id] = model.header.classes
@@ -92,6 +101,5 @@ class Running:
 
     def _prompt(self, estimate: Estimate) -> None:
         if text := self.schedule.due(estimate.elapsed):
-            self.asked = Asked(estimate.time, text)
-            self.handle(Mark(estimate.time, PROMPT + text))
+            self.ask(estimate.time, text)
             log.warning("%s Answer with: wer-monitor rate", text)

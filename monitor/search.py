@@ -14,7 +14,7 @@ from ..devices.link import Sender
 from ..devices.lsl import finder
 from ..devices.lsl.publishers import Make
 from .config import Profile
-from .routes import MAKES, SOUGHT, Route
+from .routes import MAKES, Route, sought
 from .survey import Survey
 from .terminal import one_line, quoted
 
@@ -25,7 +25,7 @@ _ALIKE = 0.8
 
 Ask = Callable[[str, Sequence[Sender]], Sender | None]
 """Lets the user pick their device of the named sort, or none."""
-Look = Callable[[Collection[Route]], Survey]
+Look = Callable[[Collection[str]], Survey]
 
 
 @dataclass(eq=False)
@@ -33,7 +33,7 @@ class _Slot:
     """A profile's place for a device. With the route `lsl`, there is one for each kind of signal."""
 
     name: str
-    routes: Sequence[Route]
+    routes: Sequence[str]
     taken: list[Sender] = field(default_factory=list[Sender])
     named: bool = False
     """`--source` has spoken for it."""
@@ -51,11 +51,19 @@ class _Slot:
 
     @property
     def noun(self) -> str:
-        return " or ".join(dict.fromkeys(SOUGHT[route].noun for route in self.routes))
+        return " or ".join(dict.fromkeys(sought(route).noun for route in self.routes))
 
 
 class Search:
-    def __init__(self, profiles: Mapping[str, Profile], sources: Sequence[str], look: Look, ask: Ask | None) -> None:
+    def __init__(
+        self,
+        profiles: Mapping[str, Profile],
+        sources: Sequence[str],
+        look: Look,
+        ask: Ask | None,
+        shared: "dict[str, Search] | None" = None,
+    ) -> None:
+        """`shared` has what the searches of several people have taken, by address. Those take only what is named."""
         slots = [_Slot(name, profile.routes) for name, profile in profiles.items()]
         # A Polar is a heart-rate strap too, and a Muse an LSL stream: the narrower profile chooses first.
         self._slots = sorted(slots, key=lambda slot: (slot.takes_several, Route.HEART_RATE in slot.routes))
@@ -65,7 +73,7 @@ class Search:
                 f"Each profile takes one device, but --source names {len(self._pending)} for {', '.join(profiles)}. "
                 "Add a --profile for each."
             )
-        self._look, self._ask = look, ask
+        self._look, self._ask, self._shared = look, ask, shared
         self._survey: Survey | None = None
         self._declined: set[str] = set()
         self._said: set[str] = set()
@@ -137,6 +145,9 @@ class Search:
                 self._declined |= {sender.address for sender in candidates}
             candidates = [chosen] if chosen else []
         for sender in candidates:
+            if self._shared is not None and self._shared.setdefault(sender.address.upper(), self) is not self:
+                self._object(f"{sender} is another person's already. Mend 'source' under 'people' in the config.")
+                continue
             if sender.needs_confirming and sender.address.upper() not in home.confirmed_devices():
                 home.confirm_device(sender.address)
             slot.taken.append(sender)
@@ -189,8 +200,10 @@ class Search:
 
     def _may_go_unnamed(self, slot: _Slot, survey: Survey) -> bool:
         """A source that matches nothing may be mistyped, unless it is for a profile that has nothing in reach."""
-        if slot.named or not self._pending:
-            return not slot.named
+        if slot.named or self._shared is not None:
+            return False
+        if not self._pending:
+            return True
         waiting = [
             other
             for other in self._open()
@@ -239,11 +252,11 @@ class Search:
                 "If a device above is not the one you meant, stop and run: wer-monitor devices"
             )
 
-    def _not_found(self, slot: _Slot, survey: Survey, routes: Sequence[Route]) -> str:
+    def _not_found(self, slot: _Slot, survey: Survey, routes: Sequence[str]) -> str:
         wanted = f" called {' or '.join(map(repr, self._pending))}" if self._pending else ""
         findings = "; ".join(survey.finding(route) for route in routes)
         near = self._near_misses(slot, survey)
-        remedy = f"Did you mean --source {quoted(near[0].address)}?" if near else f"{SOUGHT[routes[0]].remedy}."
+        remedy = f"Did you mean --source {quoted(near[0].address)}?" if near else f"{sought(routes[0]).remedy}."
         return f"No {slot.noun}{wanted} found ({findings}). {remedy}"
 
     def _say(self, message: str, about: str = "") -> None:
@@ -261,7 +274,7 @@ def _rivals(slot: _Slot, senders: Sequence[Sender]) -> bool:
 
 
 def _only_headsets(slot: _Slot) -> bool:
-    return all(SOUGHT[route].modalities == SOUGHT[Route.MUSE_BLE].modalities for route in slot.routes)
+    return all(sought(route).modalities == sought(Route.MUSE_BLE).modalities for route in slot.routes)
 
 
 def _without_echo(senders: list[Sender]) -> list[Sender]:

@@ -1,61 +1,89 @@
-"""Plays a session again: its own events and ticks, with its own models and settings unless others are given."""
+"""Plays recordings again: a session with its own ticks, models and settings unless others are given, or files."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial
-
-import orjson
+from pathlib import Path
 
 from ..devices.errors import MonitorError
 from ..devices.events import Event, SetBaseline, Swap, Tick, UseBaseline
-from ..devices.session.layout import Heard, model_file
+from ..devices.files import read_together
+from ..devices.formats.recorded import Hints
+from ..devices.session.layout import Heard
 from ..devices.session.reader import Session
-from ..models.estimate import Estimate, Reading
-from ..models.modalities import Modality
-from ..models.model import Model
+from ..models.columns import Columns
+from ..models.modalities import Modality, modalities_of
 from ..models.opening import Settings, by_modality
+from ..models.recorded import given, model_of
 from ..models.runtime import Device
-from ..models.voice.opening import source_for
-from . import outputs
 from .config import Config
-from .run import Options, Source, at_speed, run
+from .outputs import files
+from .run import Options, Source
+from .sources import at_speed, played
+from .targets import check_file
 
 
-def replay(session: Session, options: Options, config: Config, duration_s: float | None, speed: float | None) -> None:
+def session_among(paths: Sequence[Path], hints: Hints) -> Session | None:
+    if session := next(filter(None, map(Session.at, paths)), None):
+        if len(paths) > 1 or hints != Hints():
+            raise MonitorError(f"{session.folder} is a session, which is replayed alone and describes itself.")
+    elif inside := [found for path in paths for found in Session.below(path)]:
+        raise MonitorError(f"{inside[0].folder.parent} holds sessions. Name one of them, such as {inside[-1].folder}.")
+    return session
+
+
+def sources_of(
+    paths: Sequence[Path], hints: Hints, config: Config, options: Options, duration_s: float | None, speed: float | None
+) -> list[Source]:
+    if session := session_among(paths, hints):
+        return at_speed([_of_session(session, config, options, duration_s)], speed)
+    recorded = read_together(paths, replace(hints, streams=config.streams))
+    return at_speed(
+        [played("replay", recorded.events, modalities_of(recorded.kinds), config, duration_s, speed)], speed
+    )
+
+
+def _of_session(session: Session, config: Config, options: Options, duration_s: float | None) -> Source:
     """A modality that has a model in `options` keeps it throughout. A baseline there replaces all of the session's."""
-    manifest, device = session.manifest, options.device or config.device
+    manifest = session.manifest
     _refuse_empty(session)
+    if options.record_audio and not manifest.audio:
+        raise MonitorError(f"{session.folder} holds no sound. Leave out --record-audio.")
     named = by_modality(options.model or [], Device.CPU)
-    own = {_modality(model): model for model in manifest.models}
-    models = named | {one: _model(session, Device.CPU, model) for one, model in own.items() if one not in named}
+    ran = {_modality(model): model for model in manifest.models}
+    own = {modality: model_of(session, model) for modality, model in ran.items() if modality not in named}
     events = _within(session.events(), duration_s or math.inf, named.keys(), baselines=not options.baseline)
-    stored = source_for(session, models[Modality.VOICE]) if Modality.VOICE in own else None
-    source = Source(
+    stored = None
+    if voice := Modality.VOICE in ran and (own | named)[Modality.VOICE]:
+        from ..models.voice.opening import source_for
+
+        stored = source_for(session, voice)
+    recorded = {name: getattr(manifest, name) for name in ("person", "seated", "voice_gate_db", "conditions")}
+    return Source(
         "replay",
         stored.taken_from(events) if stored else (event for event in events if not isinstance(event, Heard)),
-        list(own),
+        list(ran),
+        config.model_copy(update=recorded | {"voice_front_end": None}),
+        models=[model.path for model in own.values()],
         settings=Settings(windows=stored),
-        shelf=lru_cache(4)(partial(_model, session, device)),
+        shelf=lru_cache(4)(partial(model_of, session, device=options.device or config.device)),
     )
-    recorded = {name: getattr(manifest, name) for name in ("person", "seated", "voice_gate_db", "conditions")}
-    config = config.model_copy(update=recorded | {"voice_front_end": None})
-    run(at_speed(source, speed), replace(options, model=[model.path for model in models.values()]), config)
 
 
-def show_given(session: Session, options: Options, duration_s: float | None) -> None:
+def show_given(session: Session, out: Path | None, overwrite: bool, duration_s: float | None) -> None:
     """The estimates as they were given live, with no model run."""
     _refuse_empty(session)
-    if options.out:
-        outputs.check_target(options.out, list(outputs.FORMATS), options.overwrite)
+    if out:
+        check_file(out, list(files.FORMATS), overwrite)
 
     @cache
     def classes(model_id: str) -> list[str]:
-        return _model(session, Device.CPU, model_id).header.classes
+        return model_of(session, model_id).header.classes
 
-    with outputs.opened(options.out, options.overwrite, classes, lasting=False) as show:
-        for texts in session.given():
-            if not (estimates := [one for one in map(_estimate, texts) if one.elapsed <= (duration_s or math.inf)]):
+    with files.opened(out, overwrite, Columns(), classes, False, {}) as show:
+        for some in given(session):
+            if not (estimates := [one for one in some if one.elapsed <= (duration_s or math.inf)]):
                 return
             show(estimates)
 
@@ -71,13 +99,6 @@ def _modality(model: str) -> Modality:
     return Modality(name)
 
 
-def _model(session: Session, device: Device, model_id: str) -> Model:
-    path = model_file(session.folder, model_id)
-    if not path.is_file() or (model := Model(path, device)).id != model_id:
-        raise MonitorError(f"{path} is missing or not the model that ran. Put it back, or choose one with --model.")
-    return model
-
-
 def _within(
     events: Iterable[Event | Heard], duration_s: float, fixed: Collection[Modality], baselines: bool
 ) -> Iterator[Event | Heard]:
@@ -90,8 +111,3 @@ def _within(
             continue
         if baselines or not isinstance(event, SetBaseline | UseBaseline):
             yield event
-
-
-def _estimate(text: bytes) -> Estimate:
-    fields = orjson.loads(text)
-    return Estimate(**fields | {"modalities": {name: Reading(**one) for name, one in fields["modalities"].items()}})

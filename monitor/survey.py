@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from ..devices import e4_server, microphone
+from ..devices import e4_server, microphone, plugins
 from ..devices.ble import e4, heart_rate, muse, polar
 from ..devices.events import Kind
 from ..devices.link import RouteError, Sender
@@ -19,29 +20,29 @@ LOOK_S = 1.5
 
 @dataclass
 class Survey:
-    senders: dict[Route, list[Sender]]
+    senders: dict[str, list[Sender]]
     """For every route that was looked on, those with a refusal included."""
-    problems: dict[Route, str] = field(default_factory=dict[Route, str])
+    problems: dict[str, str] = field(default_factory=dict[str, str])
     unused: list[Description] = field(default_factory=list[Description])
 
-    def is_broken(self, route: Route) -> bool:
+    def is_broken(self, route: str) -> bool:
         """A library or hardware is missing. A server that is not running may yet be started."""
         return route in self.problems and route is not Route.E4_SERVER
 
-    def broken(self, routes: Collection[Route]) -> dict[str, list[Route]]:
+    def broken(self, routes: Collection[str]) -> dict[str, list[str]]:
         """Each cause once, with the routes that it closes."""
-        causes: dict[str, list[Route]] = {}
+        causes: dict[str, list[str]] = {}
         for route in filter(self.is_broken, routes):
             causes.setdefault(self.problems[route], []).append(route)
         return causes
 
-    def finding(self, route: Route) -> str:
+    def finding(self, route: str) -> str:
         found = ", ".join(f"{sender.name} ({sender.address})" for sender in self.senders[route])
         return f"{route}: {self.problems.get(route) or one_line(found) or 'none in reach'}"
 
 
-def survey(routes: Collection[Route], config: Config, look_s: float = LOOK_S) -> Survey:
-    finders: dict[Route, Callable[[], list[Sender]]] = {
+def survey(routes: Collection[str], config: Config, look_s: float = LOOK_S) -> Survey:
+    finders: dict[str, Callable[[], list[Sender]]] = {
         Route.E4_SERVER: lambda: e4_server.find(config.e4_server_port),
         Route.E4_BLE: lambda: e4.find(look_s),
         Route.POLAR: lambda: polar.find(look_s),
@@ -49,6 +50,7 @@ def survey(routes: Collection[Route], config: Config, look_s: float = LOOK_S) ->
         Route.MUSE_BLE: lambda: [replace(sender, kinds=frozenset((Kind.EEG,))) for sender in muse.find(look_s)],
         Route.MICROPHONE: microphone.find,
     }
+    finders |= {route: partial(plugins.find, route) for route in routes if not isinstance(route, Route)}
     found = Survey({route: [] for route in routes})
     makes = {make for route in routes for make in MAKES.get(route, ())}
     with ThreadPoolExecutor(len(finders) + 1) as pool:

@@ -138,5 +138,16 @@ def print_spans(title: str, spans: Sequence[Any], remarks: Sequence[str]) -> Non
         _console().print(Text(printable(part)) if isinstance(part, str) else part)
 
 
+def print_checks(checks: Sequence[Any]) -> None:
+    grid, styles = Table.grid(padding=(0, 2)), {"ok": "green", "missing": "yellow", "broken": "bold red"}
+    for overflow in ("ignore", "ignore", "fold"):
+        grid.add_column(overflow=overflow, no_wrap=overflow == "ignore")
+    for check in checks:
+        grid.add_row(
+            Text(check.state, styles[check.state]), Text(printable(check.name)), Text(printable(check.finding))
+        )
+    _console().print(grid)
+
+
 def _console(width: int = 120) -> Console:
     return Console(width=None if sys.stdout.isatty() else width)

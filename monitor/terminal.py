@@ -8,6 +8,7 @@ import shlex
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -16,6 +17,8 @@ _TAME = re.compile(r"[\w@:./ (),-]+")
 screen = threading.Lock()
 """Held while a question is open. Whatever redraws the terminal takes it first, without waiting."""
 before_question: list[Callable[[], None]] = []
+whose = ContextVar("whose", default="")
+"""In a run of several people: whom this thread's messages are about."""
 
 
 def printable(text: str) -> str:
@@ -40,7 +43,7 @@ class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # Standard error may be a file on a disk that is full.
         with contextlib.suppress(OSError):
-            say(record.getMessage())
+            say(": ".join(filter(None, (whose.get(), record.getMessage()))))
 
 
 def show_messages() -> None:

@@ -129,7 +129,7 @@ def _of_text(texts: Any) -> tuple[tuple[str, ...], Callable[[slice], list[float]
     def measure(part: slice) -> list[float]:
         counts = np.bincount(codes[part], minlength=len(kinds))
         shares = counts[counts > 0] / counts.sum()
-        totals = np.append((len(shares), np.count_nonzero(np.diff(codes[part]))), counts[states])
+        totals = np.array([len(shares), np.count_nonzero(np.diff(codes[part])), *counts[states]])
         return [float(-shares @ np.log(shares)), *np.log1p(totals).tolist()]
 
     return (

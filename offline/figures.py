@@ -1,38 +1,19 @@
-"""Draws figures for a paper, each as SVG and PNG."""
+"""The figures of `evaluate` and of the papers' experiments."""
 
-import io
 import math
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
 from ..devices.events import Floats
-from ..devices.home import private_folder, write_private
 from ..models.eeg.nodes import NODES
+from .drawing import BLUE, GREY, ORANGE, Drawing, shortened
 from .pool import Pool
 
-Drawing = Callable[[Any], None]
-"""Fills a matplotlib figure."""
 Line = Sequence[tuple[float, float, Sequence[float] | None]]
 """Points with their intervals."""
 
-SUFFIXES = (".svg", ".png")
-_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#777777"
-_STYLE = {
-    # People's ids are text, also with a $ in them.
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "wer-monitor",
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "axes.prop_cycle": f"cycler(color={[_BLUE, _ORANGE, '#009e73', '#cc79a7', _GREY]}, marker={[*'os^Dx']})",
-}
 # Seen from above with the nose up: degrees from the nose, and distance from the crown.
 _PLACES = {
     "Fp2": (18, 1), "F8": (54, 1), "T8": (90, 1), "P8": (126, 1), "O2": (162, 1),
@@ -40,17 +21,6 @@ _PLACES = {
     "Fz": (0, 0.5), "F4": (39, 0.66), "C4": (90, 0.5), "P4": (141, 0.66), "Pz": (180, 0.5),
     "F3": (-39, 0.66), "C3": (-90, 0.5), "P3": (-141, 0.66), "Cz": (0, 0), "heart": (-140, 1.6), "gsr": (140, 1.6),
 }  # fmt: skip
-
-
-def save(drawings: Mapping[str, Drawing], folder: Path) -> None:
-    lib: Any = matplotlib
-    with lib.rc_context(_STYLE):
-        for name, draw in drawings.items():
-            figure: Any = Figure((5, 4), layout="constrained")
-            draw(figure)
-            for suffix in SUFFIXES:
-                figure.savefig(content := io.BytesIO(), format=suffix[1:], dpi=200)
-                write_private(private_folder(folder) / f"{name}{suffix}", content.getvalue())
 
 
 def of_evaluation(summary: Mapping[str, Any], pool: Pool) -> dict[str, Drawing]:
@@ -97,13 +67,13 @@ def _reliability(bins: Sequence[Mapping[str, float]], error: float | None) -> Dr
     def draw(figure: Any) -> None:
         above, below = figure.subplots(2, sharex=True, height_ratios=(4, 1))
         sure, right, shares = ([one[key] for one in bins] for key in ("probability", "right", "share"))
-        above.plot((0, 1), (0, 1), color=_GREY, linestyle="--", marker="", label="perfectly calibrated")
+        above.plot((0, 1), (0, 1), color=GREY, linestyle="--", marker="", label="perfectly calibrated")
         above.plot(
-            sure, right, color=_BLUE, marker="o", label=f"model: error {error or 0:.3f}" if bins else "no estimates"
+            sure, right, color=BLUE, marker="o", label=f"model: error {error or 0:.3f}" if bins else "no estimates"
         )
         above.set(xlim=(0, 1), ylim=(0, 1.02), ylabel="share that was right")
         above.legend()
-        below.bar(sure, shares, 0.03, color=_BLUE)
+        below.bar(sure, shares, 0.03, color=BLUE)
         below.set(xlabel="probability of the estimated class", ylabel="share")
 
     return draw
@@ -114,12 +84,12 @@ def _people(people: Sequence[Mapping[str, Any]], chance: float | None) -> Drawin
         ordered = sorted(people, key=lambda person: person["balanced_accuracy"])
         figure.set_size_inches(5.5, min(100, 1.3 + 0.17 * len(people)))
         axes, places = figure.subplots(), range(len(people))
-        for key, label, colour, marker in (("", "model", _BLUE, "o"), ("logistic_", "logistic", _ORANGE, "x")):
+        for key, label, colour, marker in (("", "model", BLUE, "o"), ("logistic_", "logistic", ORANGE, "x")):
             if None not in (values := [person[f"{key}balanced_accuracy"] for person in ordered]):
                 axes.plot(values, places, color=colour, marker=marker, linestyle="", label=label, markersize=5)
         if chance:
-            axes.axvline(chance, color=_GREY, linestyle="--", marker="", label="chance")
-        axes.set_yticks(places, [person["person"][:40] for person in ordered], fontsize=7)
+            axes.axvline(chance, color=GREY, linestyle="--", marker="", label="chance")
+        axes.set_yticks(places, [shortened(person["person"], 40) for person in ordered], fontsize=7)
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.7, len(people) - 0.3), xlabel="balanced accuracy")
         axes.grid(axis="y", linewidth=0.3)
         figure.legend(loc="outside upper center", ncols=3)
@@ -147,12 +117,12 @@ def _graph(graphs: Sequence[tuple[list[str], Floats]]) -> Drawing:
         points = (radii * np.array([np.sin(np.radians(angles)), np.cos(np.radians(angles))])).T
         around = np.linspace(0, 2 * math.pi, 100)
         head.plot(
-            1.18 * np.sin(around), 1.18 * np.cos(around), (-0.1, 0, 0.1), (1.17, 1.3, 1.17), color=_GREY, marker=""
+            1.18 * np.sin(around), 1.18 * np.cos(around), (-0.1, 0, 0.1), (1.17, 1.3, 1.17), color=GREY, marker=""
         )
         pairs, both = np.column_stack(np.triu_indices(len(names), 1)), (mean + mean.T)[np.triu_indices(len(names), 1)]
         strongest = np.argsort(-both)[: 2 * len(names)]
         for at in strongest:
-            head.plot(*points[pairs[at]].T, color=_BLUE, marker="", linewidth=3 * (both[at] / both.max()) ** 2)
+            head.plot(*points[pairs[at]].T, color=BLUE, marker="", linewidth=3 * (both[at] / both.max()) ** 2)
         for name, point in zip(names, points, strict=True):
             head.text(
                 *point,
@@ -160,7 +130,7 @@ def _graph(graphs: Sequence[tuple[list[str], Floats]]) -> Drawing:
                 ha="center",
                 va="center",
                 fontsize=7,
-                bbox={"boxstyle": "circle", "fc": "white", "ec": _GREY},
+                bbox={"boxstyle": "circle", "fc": "white", "ec": GREY},
             )
         head.set(aspect=1, title=f"the {len(strongest)} strongest edges", xlim=(-1.35, 1.35), ylim=(-1.4, 1.35))
         head.axis("off")

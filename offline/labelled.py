@@ -7,21 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from ..devices.events import Floats, Ints
-from ..models.eeg.nodes import WINDOW_S as EEG_WINDOW_S
 from ..models.features import Extractor, Features, Status
 from ..models.modalities import Modality
 from ..models.model import Model
 from ..models.opening import Settings, open_modality
-from ..models.voice.hearing import WINDOW_S as VOICE_WINDOW_S
 from ..models.voice.opening import front_end_of, open_front_end
 from ..models.voice.windows import Windows
 from ..models.wearable.baseline import CalmRule
 from ..models.wearable.extractor import Extractor as WearableExtractor
 from .playing import Played, extract
-from .recording import Recording, Span
-from .wearable.labels import MAIN_WINDOW_S
-
-WINDOW_S = {Modality.WEARABLE: MAIN_WINDOW_S, Modality.EEG: EEG_WINDOW_S, Modality.VOICE: VOICE_WINDOW_S}
+from .recording import WINDOW_S, Recording, Span
 
 
 @dataclass(frozen=True)

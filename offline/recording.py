@@ -1,14 +1,22 @@
 """What every dataset loader returns."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..devices.events import Chunk, SetBaseline, UseBaseline
+from ..models.eeg import nodes
 from ..models.features import Features
+from ..models.modalities import Modality
+from ..models.voice import hearing
 
+WINDOW_S = {Modality.WEARABLE: 60.0, Modality.EEG: nodes.WINDOW_S, Modality.VOICE: hearing.WINDOW_S}
+"""An estimate belongs to a span if this much time before it lies inside that."""
+GAP_S = 1.0
+SESSIONS = "sessions"
+"""The name of the dataset that the user's own make up."""
 _SAMPLES = 4096
 FACEREADER = "FaceReader: "
 """Before the name of its log, in the origin of a span."""
@@ -63,6 +71,12 @@ class Recording:
     def duration_s(self) -> float:
         return max(float(chunk.times[-1]) for chunk in self.chunks) - self.origin
 
+    @property
+    def varies(self) -> bool:
+        """Whether its samples can tell it from another, as a dead sensor's cannot."""
+        values = min(self.chunks, key=lambda chunk: chunk.stream.kind).values
+        return len(np.unique(values[np.isfinite(values)])) > 3
+
     def with_baseline(self, rest: SetBaseline | None) -> "Recording":
         """In place of all that it had."""
         return replace(self, baseline=rest, changes=())
@@ -95,6 +109,28 @@ class Recording:
         changes = np.flatnonzero((chunk.values != chunk.values[0]).any(1))
         first = changes[0] if len(changes) and changes[0] >= _SAMPLES // 2 else 0
         return _digest(chunk.values[first : first + _SAMPLES].astype(np.float32).tobytes())
+
+
+def without(span: Span, others: Iterable[Span]) -> list[Span]:
+    """The parts of it that none of the others covers."""
+    parts, start_s = list[Span](), span.start_s
+    for other in sorted(
+        (o for o in others if o.start_s < span.end_s and o.end_s > span.start_s), key=lambda o: o.start_s
+    ):
+        if other.start_s > start_s:
+            parts.append(replace(span, start_s=start_s, end_s=other.start_s))
+        start_s = max(start_s, other.end_s)
+    return parts + [replace(span, start_s=start_s)] * (start_s < span.end_s)
+
+
+def unbroken(chunks: Sequence[Chunk]) -> list[Chunk]:
+    """One stream's samples, without repeats, in a chunk for each stretch between gaps."""
+    stream = chunks[0].stream
+    times, values = np.concatenate([one.times for one in chunks]), np.concatenate([one.values for one in chunks])
+    if not (new := np.append(True, times[1:] > np.maximum.accumulate(times)[:-1])).all():
+        times, values = times[new], values[new]
+    gaps = np.flatnonzero(np.diff(times) > (GAP_S + 1 / stream.rate_hz if stream.rate_hz else np.inf)) + 1
+    return [Chunk(stream, *part) for part in zip(np.split(times, gaps), np.split(values, gaps), strict=True)]
 
 
 def _digest(content: bytes) -> str:

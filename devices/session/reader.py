@@ -99,9 +99,9 @@ class Session:
             except (ValueError, LookupError, struct.error, ValidationError) as error:
                 raise MonitorError(f"{self.folder / LOG} has damaged samples. Copy the session again.") from error
 
-    def given(self) -> Iterator[list[bytes]]:
+    def given(self, quiet: bool = False) -> Iterator[list[bytes]]:
         """The JSON of the estimates that were given at each tick."""
-        return (_texts(content)[1] for track, content in self._chunks() if track.role is Role.ESTIMATES)
+        return (_texts(content)[1] for track, content in self._chunks(quiet=quiet) if track.role is Role.ESTIMATES)
 
     def _chunks(self, headers: bool = False, quiet: bool = False) -> Iterator[tuple[_Track, bytes]]:
         """The samples of each whole chunk. With `headers`, each stream also comes once without any."""

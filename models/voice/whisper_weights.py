@@ -50,9 +50,21 @@ class Unavailable(MonitorError):
 
 
 def load(folder: Path | None) -> dict[str, Sound]:
-    values = np.frombuffer(_from_folder(folder) if folder else _cached() or _downloaded(), "<f4")
+    values = np.frombuffer(at_hand(folder) or _downloaded(), "<f4")
     parts = np.split(values, np.cumsum([math.prod(shape) for shape in SHAPES.values()])[:-1])
     return {name: part.reshape(SHAPES[name]) for name, part in zip(SHAPES, parts, strict=True) if name in USED}
+
+
+def at_hand(folder: Path | None) -> bytes | bytearray | None:
+    """Without a download."""
+    return _from_folder(folder) if folder else _cached() or _in_hubs_cache()
+
+
+def _in_hubs_cache() -> bytearray | None:
+    import huggingface_hub
+
+    whole = huggingface_hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
+    return _from_folder(Path(whole)) if isinstance(whole, str) else None
 
 
 def _genuine(content: bytes | bytearray) -> bool:
@@ -92,8 +104,6 @@ def _downloaded() -> bytearray:
     from rich.progress import DownloadColumn, Progress
 
     hub: Any = huggingface_hub
-    if isinstance(whole := hub.try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):
-        return _from_folder(Path(whole))
     log.info("Downloading %d MB of %s into %s, once.", round(_BYTES / 1e6), REPOSITORY, home())
     url, wanted = hub.hf_hub_url(REPOSITORY, FILE, revision=REVISION), f"bytes={_FIRST_BYTE}-{_FIRST_BYTE + _BYTES - 1}"
     content, console = bytearray(), Console(stderr=True)

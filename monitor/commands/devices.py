@@ -13,11 +13,11 @@ def devices(
     """List the devices in reach, each with the profile that fits."""
     from ..config import load
     from ..listing import listing, print_listing
-    from ..routes import Route
+    from ..routes import every_route
     from ..survey import survey
     from ..tables import print_json
 
-    found = listing(survey(list(Route), load(config), wait))
+    found = listing(survey(every_route(), load(config), wait))
     if as_json:
         print_json(found)
     else:

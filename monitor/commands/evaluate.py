@@ -5,6 +5,7 @@ import typer
 
 from ...devices.errors import MonitorError
 from ...models.runtime import Device
+from ..targets import check_figures
 from . import options
 
 
@@ -53,7 +54,7 @@ def evaluate(
         raise MonitorError("--folds, --test and --model are three ways of holding people out. Give one.")
     if model and (front_end or class_weight):
         raise MonitorError("--front-end and --class-weight are for training. Leave them out, or --model.")
-    options.check_figures(figures, overwrite)
+    check_figures(figures, overwrite)
     from ...offline import datasets, evaluating, jobs, skipping
     from ...offline.folds import PEOPLE, folds_of
     from ...offline.recipes import Plan
@@ -89,6 +90,7 @@ def evaluate(
     else:
         tables.print_summary(summary | about, result.scores, skipped)
     if figures:
-        from ...offline.figures import of_evaluation, save
+        from ...offline.drawing import save
+        from ...offline.figures import of_evaluation
 
         save(of_evaluation(summary, result.pool), figures)

@@ -7,6 +7,7 @@ import typer
 
 from ...devices.errors import MonitorError
 from ...models.runtime import Device
+from ..targets import check_figures
 from . import options
 
 _RECIPES = Path(__file__).parent.parent.with_name("offline") / "papers" / "recipes"
@@ -45,9 +46,9 @@ def experiment(
         return
     if not data:
         raise MonitorError("Name the folder of a dataset too, or add --show to see the recipe.")
-    options.check_figures(figures, overwrite)
+    check_figures(figures, overwrite)
     from ...offline import datasets, jobs, skipping
-    from ...offline.figures import save
+    from ...offline.drawing import save
     from ...offline.folds import folds_of
     from ...offline.papers.results import Request
     from ...offline.papers.running import Experiment

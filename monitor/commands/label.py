@@ -1,5 +1,4 @@
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def label(
-    sessions: Annotated[list[Path], typer.Argument(description="Sessions, or folders of them.")],
+    sessions: options.Sessions,
     labels: options.Labels = None,
     at: options.At = None,
     scale: options.Scale = None,

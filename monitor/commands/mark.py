@@ -10,8 +10,10 @@ def mark(
     person: options.Whose = None,
     pid: options.Pid = None,
 ) -> None:
-    """Put a marker into the running monitor's session."""
+    """Put a marker into the running monitor's session, or into those of all its people."""
     from ..control import client, replies
 
-    reply = client.find(person, pid).ask("mark", text=" ".join(text))
-    replies.noted(f"Marked {' '.join(text)!r}", reply)
+    people, said = client.everybody(person, pid), " ".join(text)
+    for remote in people:
+        whose = f" for {remote.status['person']}" * (len(people) > 1)
+        replies.noted(f"Marked {said!r}{whose}", remote.ask("mark", text=said))

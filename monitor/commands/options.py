@@ -56,16 +56,6 @@ def reading(
     return Reading(sources, front_end, own.setdefault("whisper_folder", config.whisper_folder))
 
 
-def check_figures(folder: Path | None, overwrite: bool) -> None:
-    """Before any work is done."""
-    if folder is None:
-        return
-    if not next(path for path in (folder, *folder.absolute().parents) if path.exists()).is_dir():
-        raise MonitorError(f"{folder} is not a folder, and cannot be made one. Choose another for --figures.")
-    if not overwrite and any(next(folder.glob(pattern), None) for pattern in ("*.svg", "*.png")):
-        raise MonitorError(f"{folder} holds figures already. Choose another folder, or add --overwrite.")
-
-
 def _class_weight(text: str) -> tuple[str, float]:
     match = re.fullmatch(r"\s*(\w+)\s*=\s*(\d{0,6}\.?\d{1,6})\s*", text)
     if not match or not float(match[2]):
@@ -109,7 +99,17 @@ RecordAudio = Annotated[
 FreshBaseline = Annotated[
     bool, typer.Option("--fresh-baseline", description="Do not reuse the baseline that is kept for this person.")
 ]
-Whose = Annotated[str | None, typer.Option(metavar="ID", description="Whose monitor, if several are running.")]
+Osc = Annotated[str | None, typer.Option(metavar="HOST:PORT", description="Send the estimates there as OSC.")]
+Lsl = Annotated[
+    bool, typer.Option("--lsl", description="Publish the estimates over LSL, where the whole network can read them.")
+]
+Port = Annotated[
+    int | None,
+    typer.Option(metavar="N", ge=1, le=65535, description="Of the dashboard and WebSocket. By default, a free one."),
+]
+Whose = Annotated[
+    str | None, typer.Option(metavar="ID", description="Whom it is for, if several people are monitored.")
+]
 Pid = Annotated[int | None, typer.Option(metavar="N", description="The monitor's process, if several are running.")]
 Labels = Annotated[
     list[Path] | None,
@@ -125,6 +125,7 @@ At = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", description="Print JSON in place of a table.")]
 OfModality = Annotated[Modality, typer.Argument(case_sensitive=False, description="The kind of model.")]
+Sessions = Annotated[list[Path], typer.Argument(description="Sessions, or folders of them.")]
 Data = Annotated[
     list[Path], typer.Argument(description="Sessions, folders of sessions, and folders of public datasets.")
 ]

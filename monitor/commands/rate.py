@@ -46,7 +46,9 @@ def rate(
     elif follow:
         _follow(remote, settings)
     else:
-        _ask(remote, settings, prompt["text"] if (prompt := remote.status["prompt"]) else "How do you feel?")
+        from ..prompts import QUESTION
+
+        _ask(remote, settings, prompt["text"] if (prompt := remote.status["prompt"]) else QUESTION)
 
 
 def _follow(remote: "Remote", settings: dict[str, object]) -> None:

@@ -1,5 +1,3 @@
-import contextlib
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +7,18 @@ from ...devices.errors import MonitorError
 from . import options
 
 
+def _profiles(incomplete: str) -> list[str]:
+    from ..config import added_profiles, built_in_profiles
+
+    return [name for name in built_in_profiles() | added_profiles() if name.startswith(incomplete)]
+
+
 def start(
     profile: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME",
+            autocompletion=_profiles,
             description="What to look for: empatica, polar, heart-rate, emotibit, muse, emotiv, openbci, voice, lsl, "
             "or your own. Repeat it to combine devices.",
         ),
@@ -37,28 +42,19 @@ def start(
     ] = None,
     no_record: Annotated[bool, typer.Option("--no-record", description="Store no session.")] = False,
     record_audio: options.RecordAudio = False,
+    osc: options.Osc = None,
+    lsl: options.Lsl = False,
+    port: options.Port = None,
     config: options.ConfigFile = None,
 ) -> None:
-    """Give live estimates from a person's devices, and record the session."""
-    from .. import terminal
-    from ..config import load, modalities_for
-    from ..live import Live
-    from ..run import Options, Source, run
-    from ..search import Search
-    from ..survey import survey
+    """Give live estimates from a person's devices, or from those of the config's people, and record the session."""
+    from .. import sources, terminal
+    from ..config import load
+    from ..run import Options, show
 
     if record and no_record:
         raise MonitorError("--record and --no-record contradict each other. Keep one.")
-    settings = load(config)
-    profiles = settings.chosen(profile or [])
-    ask = terminal.ask_which if terminal.can_ask() else None
-    search = Search(profiles, source or settings.source, lambda routes: survey(routes, settings), ask)
-    markers = None if [name.lower() for name in settings.markers] == ["none"] else settings.markers
-    live = Live(search, settings.rate_hz, duration or math.inf, markers)
     parent = None if no_record else record or Path("sessions")
-    with contextlib.closing(live.events()) as events:
-        run(
-            Source("start", events, modalities_for(profiles.values()), live.now, live.device_of),
-            Options(out, overwrite, person, model, device, baseline, parent, record_audio, fresh_baseline),
-            settings,
-        )
+    chosen = Options(person, model, device, baseline, parent, record_audio, fresh_baseline, osc, lsl, port)
+    people = sources.live(load(config), chosen, profile or [], source or [], duration, terminal.can_ask())
+    show(people, chosen, out, overwrite)

@@ -25,4 +25,4 @@ def swap(
 
     # A file that could crash ONNX Runtime, or take all the memory, does so here and not in the monitor.
     checked = named(model)
-    return replies.swapped(remote.ask("swap", path=str(checked.path.absolute())))
+    return replies.swapped(remote.ask("swap", path=str(checked.path.absolute()), tried=True))

@@ -51,10 +51,10 @@ def train(
     """Train a model, or adapt one to a person, and compare it with the present one on data that neither has seen."""
     from ...devices.home import write_private
     from ..config import load
-    from ..outputs import check_target
+    from ..targets import check_file
 
     if out:
-        check_target(out, [".onnx"], overwrite)
+        check_file(out, [".onnx"], overwrite)
     if swap and model:
         raise MonitorError("--swap compares with the model that is running. Leave out --model.")
     settings = load(config)
@@ -152,4 +152,4 @@ def _swap(remote: "Remote", file: Path, present: "Model", better: bool) -> None:
     elif (running := remote.ask("status")["models"][present.modality]) != present.id:
         say(f"Not swapped: {running} has taken over meanwhile, and was not compared. {anyway}")
     else:
-        replies.swapped(remote.ask("swap", path=str(file.absolute())))
+        replies.swapped(remote.ask("swap", path=str(file.absolute()), tried=True))

@@ -20,6 +20,18 @@ class Address:
     def file(self) -> Path:
         return _folder() / f"{self.pid:d}-{self.port:d}.json"
 
+    @property
+    def url(self) -> str:
+        """The dashboard's."""
+        return self.page(self.token)
+
+    @property
+    def websocket(self) -> str:
+        return f"ws://{HOST}:{self.port}/estimates?token={self.token}"
+
+    def page(self, token: str) -> str:
+        return f"http://{HOST}:{self.port}/?token={token}"
+
     def publish(self) -> None:
         home.private_folder(_folder())
         home.write_private(self.file, json.dumps(asdict(self)).encode())

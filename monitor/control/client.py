@@ -17,14 +17,14 @@ _TIMEOUT_S, _LOOK_S = 60.0, 15.0
 class Remote:
     address: Address
     status: dict[str, Any]
-    """As it was when the monitor was found."""
+    """Of one of its people, as it was when the monitor was found."""
 
     def ask(self, name: str, **arguments: object) -> dict[str, Any]:
         return json.loads(self.fetch(name, **arguments))
 
     def fetch(self, name: str, **arguments: object) -> bytes:
         try:
-            return _post(self.address, name, arguments, _TIMEOUT_S)
+            return _post(self.address, name, arguments | {"person": self.status["person"]}, _TIMEOUT_S)
         except (OSError, http.client.HTTPException) as error:
             raise Gone(f"The monitor of {self.status['person']} has stopped, or does not answer.") from error
 
@@ -41,7 +41,7 @@ def running(person: str | None = None, pid: int | None = None) -> list[Remote]:
     found: list[Remote] = []
     for address in (address for address in published() if pid in (None, address.pid)):
         try:
-            found.append(Remote(address, json.loads(_post(address, "status", {}, _LOOK_S))))
+            found += (Remote(address, status) for status in json.loads(_post(address, "people", {}, _LOOK_S)))
         except TimeoutError as error:
             # To pass it over would send its marks to somebody else's session.
             raise MonitorError(
@@ -56,8 +56,18 @@ def running(person: str | None = None, pid: int | None = None) -> list[Remote]:
 
 def find(person: str | None = None, pid: int | None = None) -> Remote:
     """The only one that fits, or the one that the user picks."""
+    return pick(_fitting(person, pid))
+
+
+def everybody(person: str | None = None, pid: int | None = None) -> list[Remote]:
+    """All of one monitor's people, unless one is named."""
+    found = _fitting(person, pid)
+    return found if len({remote.address for remote in found}) == 1 else [pick(found)]
+
+
+def _fitting(person: str | None, pid: int | None) -> list[Remote]:
     if found := running(person, pid):
-        return pick(found)
+        return found
     if others := (person or pid) and running():
         raise MonitorError(f"No running monitor fits. These are running:{_listed(others)}")
     raise MonitorError("No monitor is running. Start one with `wer-monitor start`, `demo`, or `replay --speed 1`.")
@@ -68,7 +78,7 @@ def pick(found: list[Remote]) -> Remote:
     if not chosen and terminal.can_ask():
         chosen = terminal.ask_which("monitor", found, "Running")
     if not chosen:
-        raise MonitorError(f"Several monitors are running. Say which, with --person or --pid:{_listed(found)}")
+        raise MonitorError(f"Several people are being monitored. Say which, with --person or --pid:{_listed(found)}")
     return chosen
 
 

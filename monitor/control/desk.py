@@ -1,27 +1,32 @@
 """What a running monitor does when it is asked. Each method's arguments are a request's, and it returns the reply."""
 
 import logging
-import math
 import os
+import secrets
+import subprocess
+import sys
 import threading
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from ...devices.errors import MonitorError
-from ...devices.events import Event, Mark, Rating, SetBaseline
+from ...devices.events import Event, Mark, Rating
 from ...models.estimate import Estimate
 from ...models.feelings import FEELINGS, standard_label
-from ...models.modalities import SHORTEST_BASELINE_S, Modality
-from ...models.model import Model
+from ...models.modalities import Modality
+from ...models.model import BUNDLED, Model
 from ...models.ratings import on_axis, scale_of
 from ...models.runtime import Device
-from ...models.wearable.baseline import EVERY_S
-from ..choice import doubt_about, refuse_unused
+from ..choice import default_files, doubt_about, named, refuse_unused
+from ..dashboard.history import History
+from ..prompts import QUESTION
+from ..run import Source
 from ..running import Asked, Running
+from .address import Address
+from .guide import Guide
 
 log = logging.getLogger(__name__)
 
@@ -30,25 +35,37 @@ _Seconds = Annotated[float, Field(ge=1, le=86_400)]
 RATED_S, ANSWER_S = 120.0, 120.0
 """How far back a rating reaches by default, and for how long a prompt waits."""
 _ROLLBACKS = 3
-_NEVER = SetBaseline(1e12, 1e12)
+_TRIAL_S = 60
 _LONGEST_MARK = 1000
 
 
 class Desk:
-    def __init__(self, running: Running, command: str, now: Callable[[], float], device: Device, scale: str) -> None:
-        self._running, self._command, self._now, self._device, self._scale = running, command, now, device, scale
+    """One person's."""
+
+    def __init__(self, running: Running, source: Source, device: Device) -> None:
+        assert source.now
+        self.running, self.person, self.history = running, running.person, History()
+        self._command, self._now, self._scale = source.command, source.now, source.config.rating_scale
+        self._device = device
+        self.address: Address | None = None
+        self.token = secrets.token_urlsafe(32)
+        """Of the participant's page."""
         self._replaced: deque[Model] = deque(maxlen=_ROLLBACKS)
         self._swapping = threading.Lock()
-        self._resting: list[Modality] = []
+        self._guide: Guide | None = None
+        running.watchers += (self.history,)
 
     def status(self) -> Reply:
-        running, recorder = self._running, self._running.recorder
+        running, recorder = self.running, self.running.recorder
         with running.turn:
             latest = self._latest()
             asked = self._asked()
             return {
                 "pid": os.getpid(),
                 "command": self._command,
+                "url": self.address and self.address.url,
+                "websocket": self.address and self.address.websocket,
+                "participant_url": self.address and self.address.page(self.token),
                 "person": running.person,
                 "elapsed": latest.elapsed,
                 "session": str(recorder.folder.resolve()) if recorder else None,
@@ -56,16 +73,27 @@ class Desk:
                 "recording_stopped": recorder and recorder.problem,
                 "models": {modality.value: model.id for modality, model in running.models.items()},
                 "rollback": self._replaced[-1].id if self._replaced else None,
-                "rating_scale": self._scale,
+                "rating_scale": "{:g}:{:g}".format(*scale_of(self._scale)),
                 "prompt": asked and asked._asdict(),
+                "baseline": self._guide and self._guide.state,
                 "estimate": latest,
             }
 
     def model(self, modality: Modality) -> bytes:
         """The running one's file, whatever has become of the original."""
-        if modality not in self._running.models:
-            raise MonitorError(f"The monitor of {self._running.person} has no {modality}.")
-        return self._running.models[modality].content
+        if modality not in self.running.models:
+            raise MonitorError(f"The monitor of {self.running.person} has no {modality}.")
+        return self.running.models[modality].content
+
+    def models(self) -> list[str]:
+        """What is at hand to swap in."""
+        bundled = [name for name in BUNDLED if name.partition("-")[0] in self.running.models]
+        return [*map(str, sorted(Path().glob("*.onnx"))), *bundled, *map(str, default_files())]
+
+    def prompt(self, text: Annotated[str, Field(min_length=1, max_length=500)] = QUESTION) -> Reply:
+        self._latest()
+        self.running.ask(self._now(), text)
+        return {"text": text}
 
     def mark(self, text: str) -> Reply:
         if not text.strip() or len(text) > _LONGEST_MARK:
@@ -89,45 +117,35 @@ class Desk:
             raise MonitorError("A rating needs --valence and --arousal, or --emotion.")
         axes = on_axis("arousal", arousal, ends), on_axis("valence", valence, ends)
         self._latest()
-        asked, self._running.asked = self._asked(), None
+        asked, self.running.asked = self._asked(), None
         time = asked.time if asked else self._now()
         return self._note(Rating(time, time - last_s, *axes, emotion, ends)) | {"last_s": last_s}
 
-    def rest(self, seconds: _Seconds, reading: bool) -> Reply:
-        """A rest for the wearable and the EEG, or a reading aloud for the voice, which starts now."""
-        modalities = [modality for modality in self._running.models if (modality is Modality.VOICE) == reading]
-        if seconds < (shortest_s := max((SHORTEST_BASELINE_S[modality] for modality in modalities), default=math.inf)):
-            raise MonitorError(f"A baseline for {' and '.join(modalities)} takes at least {shortest_s} s.")
-        with self._running.turn:
-            if not (elapsed_s := self._latest().elapsed):
+    def baseline(self, rest_s: _Seconds, reading_s: Annotated[float, Field(ge=0, le=120)]) -> Reply:
+        """It starts now, and `status` follows it."""
+        with self.running.turn:
+            if not self._latest().elapsed:
                 raise MonitorError("No samples have arrived yet. Wait until `wer-monitor status` shows a signal.")
-            from_s = math.ceil(elapsed_s)
-            step_s = EVERY_S if Modality.WEARABLE in modalities else 1
-            to_s = math.ceil((from_s + seconds) / step_s) * step_s
-            self._resting = modalities
-            self._running.handle(SetBaseline(from_s, to_s, tuple(modalities)))
-        return {"from_s": from_s, "to_s": to_s}
+            if self._guide and not self._guide.over:
+                raise MonitorError("A baseline is under way. Wait for its end, or cancel it on the dashboard.")
+            self._guide = Guide(self.running, rest_s, reading_s)
+            return self._guide.state
 
-    def end_rest(self, cancel: bool) -> Reply:
-        """Says for each modality whether the rest gave a baseline, and keeps those that it did."""
-        running, modalities, self._resting = self._running, self._resting, []
-        with running.turn:
-            found = {modality.value: running.engine.tracks[modality].extractor.rested() for modality in modalities}
-            if cancel and modalities:
-                running.handle(SetBaseline(_NEVER.from_s, _NEVER.to_s, tuple(modalities)))
-        if running.baselines:
-            for baseline in filter(None, found.values()):
-                running.baselines.keep(baseline)
-        return {"good": {name: bool(baseline) for name, baseline in found.items()}, "kept": bool(running.baselines)}
+    def cancel_baseline(self) -> Reply:
+        if self._guide:
+            self._guide.cancel()
+        return {}
 
-    def swap(self, path: Path) -> Reply:
+    def swap(self, path: Path, tried: bool = False) -> Reply:
         """Loading a model checks it against its stored examples, which also warms it up."""
         with self._swapping:
-            model = Model(path, self._device)
-            refuse_unused(model, list(self._running.models))
-            self._running.engine.tracks[model.modality].check(model)
-            if (old := self._running.models[model.modality]).id != model.id:
-                self._replaced.append(self._running.swap(model))
+            if not tried:
+                _try_apart(path if path.exists() else BUNDLED.get(str(path), path))
+            model = named(path, None, self._device)
+            refuse_unused(model, list(self.running.models))
+            self.running.engine.tracks[model.modality].check(model)
+            if (old := self.running.models[model.modality]).id != model.id:
+                self._replaced.append(self.running.swap(model))
             return self._swapped(old, model)
 
     def rollback(self) -> Reply:
@@ -137,19 +155,19 @@ class Desk:
                     f"There is no swap to undo. The last {_ROLLBACKS} can be; else swap a model's file in."
                 )
             model = self._replaced.pop()
-            return self._swapped(self._running.swap(model), model)
+            return self._swapped(self.running.swap(model), model)
 
     def _swapped(self, old: Model, new: Model) -> Reply:
         if old.id != new.id:
             log.info("%s has taken over from %s.", new.id, old.id)
-        doubt = doubt_about(new, self._running.person)
+        doubt = doubt_about(new, self.running.person)
         if not any(skill.axes for skill in new.header.card.skills):
             doubt = f"{new.id} has not been shown to beat chance, so it stays out of the fused values."
         return {"old": old.id, "new": new.id, "doubt": doubt}
 
     def _note(self, event: Event) -> Reply:
         """It is on the disk by the time of the reply."""
-        running = self._running
+        running = self.running
         running.handle(event)
         time = getattr(event, "time", 0.0)
         elapsed_s = None if running.origin is None else round(time - running.origin, 1)
@@ -157,7 +175,7 @@ class Desk:
 
     def _latest(self) -> Estimate:
         """The clock starts with the first tick."""
-        running = self._running
+        running = self.running
         with running.turn:
             running.turn.wait_for(lambda: running.latest, 10.0)
         if running.latest is None:
@@ -165,5 +183,17 @@ class Desk:
         return running.latest
 
     def _asked(self) -> Asked | None:
-        asked = self._running.asked
+        asked = self.running.asked
         return asked if asked and self._now() - asked.time < ANSWER_S else None
+
+
+def _try_apart(path: Path) -> None:
+    """A file that could crash ONNX Runtime, or take all the memory, does so in another process."""
+    command = [sys.executable, "-P", "-m", "wer_monitor.monitor", "models", "--json", f"--model={path}"]
+    try:
+        tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TRIAL_S, check=False)
+    except (subprocess.TimeoutExpired, ValueError) as error:
+        raise MonitorError(f"{path} does not load. Copy or train it again.") from error
+    if tried.returncode:
+        refusal = tried.stderr.decode(errors="replace").strip() * (tried.returncode == 2)
+        raise MonitorError(refusal or f"{path} crashes ONNX Runtime. Copy or train it again.")

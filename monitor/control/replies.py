@@ -23,10 +23,12 @@ def described(status: dict[str, Any]) -> str:
     rows = {
         "person": status["person"],
         "monitor": f"{status['command']}, process {status['pid']}, {minutes}:{seconds:02} of signal",
+        "dashboard": status["url"],
+        "their page": status["participant_url"],
         "session": f"{status['session'] or 'not recording'}{stopped or ''}",
     }
     for modality, reading in status["estimate"]["modalities"].items():
         state = ": ".join(filter(None, (reading["status"].replace("_", " "), reading["reason"])))
         rows[modality] = f"{status['models'][modality]}   quality {reading['quality']:.2f}   {state}"
     rows |= {"rollback": status["rollback"], "prompt": status["prompt"] and status["prompt"]["text"]}
-    return printable("\n".join(f"{name:<10}{text}" for name, text in rows.items() if text))
+    return printable("\n".join(f"{name:<12}{text}" for name, text in rows.items() if text))

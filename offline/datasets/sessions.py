@@ -19,15 +19,13 @@ from ...models.voice.opening import FRONT_ENDS, front_end_of, open_front_end
 from ...models.voice.stored import Stored
 from ...models.voice.windows import Windows
 from .. import jobs
-from ..labels.classes import without
 from ..labels.session import Sources, labels_of, refuse_shared
-from ..recording import Recording, Span
+from ..recording import GAP_S, SESSIONS, Recording, Span, unbroken, without
 from ..skipping import skip
 
 log = logging.getLogger(__name__)
 
-SOURCE = Source(name="sessions", credit="own recordings", terms="as the participants have consented", commercial=True)
-_GAP_S = 1.0
+SOURCE = Source(name=SESSIONS, credit="own recordings", terms="as the participants have consented", commercial=True)
 _WORTH_WORKERS = 4
 """Fewer sessions are read sooner than workers start."""
 
@@ -103,8 +101,8 @@ def _recording(session: Session, modality: Modality, reading: Reading) -> Record
         times = last.origin + np.array([0.0, len(heard.signals) - 0.5])
         chunks = [Chunk(next(iter(streams)), times, np.full((2, 1), np.nan))]
     else:
-        chunks = sorted((part for some in streams.values() for part in _unbroken(some)), key=lambda chunk: chunk.time)
-        if (end := float(last.times[-1])) > max(chunk.times[-1] for chunk in chunks) + _GAP_S:
+        chunks = sorted((part for some in streams.values() for part in unbroken(some)), key=lambda chunk: chunk.time)
+        if (end := float(last.times[-1])) > max(chunk.times[-1] for chunk in chunks) + GAP_S:
             # A device that died gave no estimates until the session's end, and those count too.
             stream = min(streams, key=lambda stream: stream.kind is Kind.PULSE)
             chunks.append(Chunk(stream, np.array([end]), np.full((1, stream.channels), np.nan)))
@@ -137,16 +135,6 @@ def _changes(events: Iterable[Event], modality: Modality) -> Iterator[tuple[floa
             if rest and elapsed_s >= rest[1].to_s:
                 yield rest
                 rest = None
-
-
-def _unbroken(chunks: Sequence[Chunk]) -> list[Chunk]:
-    """One stream's samples, without repeats, in a chunk for each stretch between gaps."""
-    stream = chunks[0].stream
-    times, values = np.concatenate([one.times for one in chunks]), np.concatenate([one.values for one in chunks])
-    if not (new := np.append(True, times[1:] > np.maximum.accumulate(times)[:-1])).all():
-        times, values = times[new], values[new]
-    gaps = np.flatnonzero(np.diff(times) > (_GAP_S + 1 / stream.rate_hz if stream.rate_hz else np.inf)) + 1
-    return [Chunk(stream, *part) for part in zip(np.split(times, gaps), np.split(values, gaps), strict=True)]
 
 
 class _Voice:

@@ -9,8 +9,7 @@ import numpy as np
 from ...models.estimate import EMOTIONS, QUADRANTS
 from ...models.modalities import Modality
 from ..eeg.labels import task_of
-from ..labelled import WINDOW_S
-from ..recording import Recording, Span
+from ..recording import WINDOW_S, Recording, Span, without
 from ..tasks import HIGH, WRIST, Axis
 from ..wearable.labels import ACTIVITIES, CLASSES
 
@@ -96,18 +95,6 @@ def classified(spans: Iterable[Span], modality: Modality, classes: Sequence[str]
         else:
             blocks.append(span)
     return tuple(blocks)
-
-
-def without(span: Span, others: Iterable[Span]) -> list[Span]:
-    """The parts of it that none of the others covers."""
-    parts, start_s = list[Span](), span.start_s
-    for other in sorted(
-        (o for o in others if o.start_s < span.end_s and o.end_s > span.start_s), key=lambda o: o.start_s
-    ):
-        if other.start_s > start_s:
-            parts.append(replace(span, start_s=start_s, end_s=other.start_s))
-        start_s = max(start_s, other.end_s)
-    return parts + [replace(span, start_s=start_s)] * (start_s < span.end_s)
 
 
 def _eeg_classes(spans: Sequence[Span], public: Sequence[Recording]) -> tuple[str, ...]:

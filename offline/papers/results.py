@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from ...devices.errors import MonitorError
 from ...models.runtime import Device
 from ..datasets.sessions import Reading
-from ..figures import Drawing
+from ..drawing import Drawing
 from ..folds import folds_of
 from ..pool import Pool
 from ..summary import MEASURES, figures_of

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ...devices.events import Floats, Ints
-from ..recording import Recording
+from ...models.modalities import Modality
+from ..recording import WINDOW_S, Recording
 
 PROTOCOL_CLASSES = ("calm", "stress", "amusement", "exercise")
 CLASSES = (*PROTOCOL_CLASSES, "excitement", "sadness")
@@ -13,7 +14,7 @@ PRIORS = {"calm": 0.4, "stress": 0.4, "amusement": 0.08, "exercise": 0.1, "excit
 ACTIVITIES = ("walking", "hand bike", "jogging")
 """They are trained on as exercise, and scored each by itself."""
 LABELS = CLASSES + ACTIVITIES
-MAIN_WINDOW_S = 60.0
+MAIN_WINDOW_S = WINDOW_S[Modality.WEARABLE]
 
 
 def labels_at(recording: Recording, elapsed_s: Floats, scored_only: bool = False) -> Ints:

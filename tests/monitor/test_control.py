@@ -83,7 +83,7 @@ def test_bad_models_are_refused_by_name_and_the_old_one_keeps_running(export, tm
         remote, bad = client.find(), bad_models(tmp_path)
         for path, cause in bad.items():
             with pytest.raises(MonitorError, match=cause) as raised:
-                remote.ask("swap", path=str(path))
+                remote.ask("swap", path=str(path), tried=True)
             assert path.name in str(raised.value)
         assert "cut.onnx" in refusal(run("swap", "cut.onnx"))
         assert "no swap to undo" in refusal(run("swap", "--rollback"))

@@ -18,7 +18,11 @@ CLASSES = {"wearable": ("calm", "stress"), "eeg": ("rest", "arithmetic"), "voice
 def people(request, data, tmp_path_factory):
     """Eight or ten people, with two classes."""
     modality = request.param
-    pattern = {"wearable": "stress-predict/Raw_data/S[01][02-9]", "eeg": "eegmat/*.edf", "voice": "emodb/**/??a*[NW]?.*"}
+    pattern = {
+        "wearable": "stress-predict/Raw_data/S[01][02-9]",
+        "eeg": "eegmat/*.edf",
+        "voice": "emodb/**/??a*[NW]?.*",
+    }
     members = sorted(str(path.relative_to(data)) for path in data.glob(pattern[modality]))
     some = {"wearable": [*members[:8], "stress-predict/Processed_data"], "eeg": members[:16], "voice": members}
     recordings = datasets.load([linked(data, tmp_path_factory.mktemp("some"), *some[modality])], modality)

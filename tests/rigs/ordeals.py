@@ -73,7 +73,7 @@ def swapping(monitor, files, count):
     """Swaps the files in by turns. Returns the resident memory after each swap, in MB."""
     remote, process, sizes_mb = client.find(pid=monitor.process.pid), psutil.Process(monitor.process.pid), []
     for number in range(count):
-        reply = remote.ask("swap", path=str(files[number % len(files)]))
+        reply = remote.ask("swap", path=str(files[number % len(files)]), tried=True)
         assert reply["old"] != reply["new"]
         sizes_mb.append(process.memory_info().rss / 1e6)
     return sizes_mb

@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -11,10 +11,10 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from ..devices.session.recorder import Recorder
-from ..models.estimate import Estimate, Reading
-from .outputs import Output
-from .terminal import before_question, printable, screen
+from ...devices.session.recorder import Recorder
+from ...models.estimate import Estimate, Reading
+from ..terminal import before_question, printable, screen
+from . import Output
 
 _BAR, _TRAIL = 30, 60
 _LEVELS = "▁▂▃▄▅▆▇█"
@@ -35,15 +35,17 @@ _MEASURES = {
 
 
 @contextlib.contextmanager
-def live_view(recorder: Recorder | None = None) -> Generator[Output]:
+def live_view(recorders: Mapping[str, Recorder | None]) -> Generator[Output]:
     """It appears with the first sample, and leaves the screen to the search whenever that has a question."""
     trail: deque[float | None] = deque(maxlen=_TRAIL)
-    latest: Estimate | None = None
+    latest: dict[str, Estimate] = {}
     drawn_s = 0.0
     live: Live | None = None
 
     def picture() -> RenderableType:
-        return render(latest, trail, _state(recorder)) if latest else ""
+        if len(recorders) > 1:
+            return _overview({person: latest.get(person) for person in recorders}, _state(recorders.values()))
+        return Group(*(render(estimate, trail, _state(recorders.values())) for estimate in latest.values()))
 
     def close(erase: bool = True) -> None:
         nonlocal live
@@ -53,10 +55,10 @@ def live_view(recorder: Recorder | None = None) -> Generator[Output]:
             live = None
 
     def show(estimates: Sequence[Estimate]) -> None:
-        nonlocal latest, drawn_s, live
+        nonlocal drawn_s, live
         if not estimates[-1].elapsed:
             return
-        latest = estimates[-1]
+        latest[estimates[-1].person] = estimates[-1]
         trail.extend(estimate.arousal for estimate in estimates if estimate.elapsed % 5 == 0)
         if time.monotonic() - drawn_s > _REDRAW_S and screen.acquire(blocking=False):
             try:
@@ -75,10 +77,26 @@ def live_view(recorder: Recorder | None = None) -> Generator[Output]:
         close(erase=False)
 
 
-def _state(recorder: Recorder | None) -> Text:
-    if recorder and recorder.problem:
-        return Text(f"RECORDING HAS STOPPED: {recorder.problem}", "bold white on red")
-    return Text("recording; Ctrl-C stops" if recorder else "Ctrl-C stops")
+def _state(recorders: Iterable[Recorder | None]) -> Text:
+    problems = [recorder.problem for recorder in recorders if recorder]
+    if problem := next(filter(None, problems), None):
+        return Text(f"RECORDING HAS STOPPED: {problem}", "bold white on red")
+    return Text("recording; Ctrl-C stops" if problems else "Ctrl-C stops")
+
+
+def _overview(people: Mapping[str, Estimate | None], state: Text) -> RenderableType:
+    table = Table("person", "arousal", "valence", "confidence", "signals", box=None)
+    caveats: dict[str, None] = {}
+    for person, estimate in people.items():
+        cells = ["", "", "", "waiting for a device"]
+        if estimate:
+            readings = estimate.modalities
+            caveats |= dict.fromkeys(f"{name}: {reading.caveat}" for name, reading in readings.items())
+            signals = ", ".join(f"{name} {reading.status.replace('_', ' ')}" for name, reading in readings.items())
+            axes = (_number(value, "+.2f") for value in (estimate.arousal, estimate.valence))
+            cells = [*axes, _number(estimate.confidence, ".2f"), signals]
+        table.add_row(*(Text(printable(cell)) for cell in (person, *cells)))
+    return Panel(Group(table, "", Text(printable("\n".join(caveats)), "italic")), subtitle=state, width=78)
 
 
 def render(estimate: Estimate, trail: Sequence[float | None], state: Text | None = None) -> RenderableType:

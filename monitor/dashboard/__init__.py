@@ -1,0 +1,1 @@
+"""The pages that a running monitor serves, and what they are told."""
