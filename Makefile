@@ -36,6 +36,7 @@ benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/voice.py $(call data,emodb) --whisper-folder $(WER_MONITOR_WHISPER)
 	tests/isolated $(BIN)/python benchmarks/live.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
 	tests/isolated $(BIN)/python benchmarks/sessions.py
+	tests/isolated $(BIN)/python benchmarks/outputs.py
 	$(BIN)/python benchmarks/adapting.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
 
 $(BIN)/python:

@@ -12,27 +12,16 @@ import contextlib
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 TESTS = Path(__file__).parent.parent / "tests"
 sys.path.append(str(TESTS))
 os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
 
-import psutil  # noqa: E402
 from rigs import command, lsl_bridge, lsl_publishers, ordeals, pulse_audio, sessions, signals  # noqa: E402
 from wer_monitor.models.model import BUNDLED  # noqa: E402
 
 SECONDS = 120
-
-
-def shares_of_a_core(monitors: list[command.Monitor]) -> list[float]:
-    def used_s() -> list[float]:
-        return [sum(psutil.Process(monitor.process.pid).cpu_times()[:2]) for monitor in monitors]
-
-    before_s = used_s()
-    time.sleep(SECONDS)
-    return [(after_s - then_s) / SECONDS for after_s, then_s in zip(used_s(), before_s, strict=True)]
 
 
 def measure(data: Path, whisper_folder: Path) -> None:
@@ -54,7 +43,7 @@ def measure(data: Path, whisper_folder: Path) -> None:
                 with command.Monitor(*start, "--no-record") as plain:
                     monitor.wait_for_status("ok")
                     plain.wait_for_status("ok")
-                    seen, (share, without) = len(monitor.records), shares_of_a_core([monitor, plain])
+                    seen, (share, without) = len(monitor.records), ordeals.shares_of_a_core([monitor, plain], SECONDS)
                 status = Path(f"/proc/{monitor.process.pid}/status").read_text()
                 now_mb, peak_mb = (
                     int(status.partition(key)[2].split()[0]) * 1024 / 1e6 for key in ("VmRSS:", "VmHWM:")

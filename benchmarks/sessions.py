@@ -7,10 +7,8 @@ The band is simulated, behind the tests' E4 server.
 
 import gc
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,7 +17,7 @@ sys.path.append(str(TESTS))
 os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
 
 import numpy as np  # noqa: E402
-from rigs import command, lsl_bridge, ordeals, sessions  # noqa: E402
+from rigs import lsl_bridge, ordeals, sessions  # noqa: E402
 from wer_monitor.models.model import BUNDLED  # noqa: E402
 
 KILLS = 50
@@ -45,20 +43,6 @@ def swaps(folder: Path, rate_hz: int, count: int) -> None:
     print(f"{count} swaps at {rate_hz} Hz: {ordeals.report(monitor, first, sizes_mb)}")
 
 
-def timed(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak of memory in MB."""
-    began, peak_kb = time.perf_counter(), 0
-    with subprocess.Popen(
-        [command.COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as process:
-        status = Path(f"/proc/{process.pid}/status")
-        while process.poll() is None:
-            peak_kb = int([*status.read_text().partition("VmHWM:")[2].split(), peak_kb][0])
-            time.sleep(0.02)
-    assert process.returncode == 0
-    return time.perf_counter() - began, peak_kb * 1024 / 1e6
-
-
 def long_sessions(folder: Path) -> None:
     """With a chunk of each stream and a tick for every second, as `start` records them."""
     for hours, modalities in ((1, ["wearable"]), (8, ["wearable"]), (1, list(LABELS)), (8, list(LABELS))):
@@ -66,7 +50,7 @@ def long_sessions(folder: Path) -> None:
         size_mb = (session.folder / "session.xdf").stat().st_size / 1e6
         print(
             "{} h of {}, {:.0f} MB: replayed in {:.1f} s and {:.0f} MB".format(
-                hours, ", ".join(modalities), size_mb, *timed("replay", session.folder)
+                hours, ", ".join(modalities), size_mb, *ordeals.timed("replay", session.folder)
             )
         )
         for modality in modalities if len(modalities) > 1 else ():
@@ -77,7 +61,7 @@ def long_sessions(folder: Path) -> None:
             arguments = "--labels", table, "--out", folder / "adapted.onnx", "--overwrite"
             print(
                 "  adapted the {} model in {:.1f} s and {:.0f} MB".format(
-                    modality, *timed("train", modality, session.folder, *arguments)
+                    modality, *ordeals.timed("train", modality, session.folder, *arguments)
                 )
             )
 

@@ -133,7 +133,9 @@ def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
             server = stack.enter_context(serving(desks, options.port or config.port))
             run = replace(run, desks=desks, address=server and server.address)
             outputs += [server.publish] if server else []
-        each = {one.person: _estimates(one, source, rest) for one, source, rest in zip(people, sources, rests, strict=True)}
+        each = {
+            one.person: _estimates(one, source, rest) for one, source, rest in zip(people, sources, rests, strict=True)
+        }
         mixed = together.side_by_side(each) if sources[0].command == "start" else together.by_turns(each)
         # Other programs are told of the end first: hanging up on devices can take seconds.
         with contextlib.closing(mixed), programs:

@@ -81,6 +81,16 @@ def loopback():
 
 
 @pytest.fixture
+def browser():
+    from rigs.browser import browsing, chromium
+
+    if not chromium():
+        unavailable("needs chromium on the PATH")
+    with browsing() as context:
+        yield context
+
+
+@pytest.fixture
 def bluez(monkeypatch):
     if not shutil.which("dbus-daemon") or not Path("/proc").is_dir():
         unavailable("needs Linux with dbus-daemon")

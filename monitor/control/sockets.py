@@ -14,26 +14,26 @@ MOST_CLIENTS, MOST_WAITING = 64, 1024
 _MOST_BYTES = 1024
 """Of a client's message. None has a meaning."""
 _PARTING_S = 0.5
-_REFRESH_S, _SOONEST_S = 0.25, 0.05
+_REFRESH_S = 0.25
 
 
 class Sockets:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._queues: dict[asyncio.Event, deque[bytes]] = {}
-        self._clients: dict[asyncio.Event, web.Request] = {}
+        self._clients: dict[int, web.Request] = {}
         self._ending = False
 
     def publish(self, estimates: Sequence[Estimate]) -> None:
         """From any thread. A client that is MOST_WAITING behind loses its oldest."""
-        if self._clients:
-            texts = [orjson.dumps(estimate) for estimate in estimates] if self._queues else []
+        if self._queues:
+            texts = [orjson.dumps(estimate) for estimate in estimates]
             for waiting in [*self._queues.values()]:
                 waiting.extend(texts)
             self._loop.call_soon_threadsafe(self._wake)
 
     async def estimates(self, request: web.Request) -> web.StreamResponse:
-        async def messages(due: asyncio.Event) -> AsyncGenerator[bytes]:
+        async def messages() -> AsyncGenerator[bytes]:
             while waiting or not self._ending:
                 await due.wait()
                 while waiting:
@@ -43,24 +43,20 @@ class Sockets:
         waiting, due = deque[bytes](maxlen=MOST_WAITING), asyncio.Event()
         self._queues[due] = waiting
         try:
-            return await self._serve(request, due, messages(due))
+            return await self._serve(request, messages())
         finally:
             del self._queues[due]
 
     async def feed(self, request: web.Request, news: Callable[[], object]) -> web.StreamResponse:
         """A page's. Nothing is queued: it is told what is new when it can take it."""
 
-        async def messages(due: asyncio.Event) -> AsyncGenerator[bytes]:
+        async def messages() -> AsyncGenerator[bytes]:
             while not self._ending:
-                due.clear()
                 yield await asyncio.to_thread(lambda: orjson.dumps(news(), option=orjson.OPT_SERIALIZE_NUMPY))
-                await asyncio.sleep(_SOONEST_S)
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(due.wait(), _REFRESH_S)
+                await asyncio.sleep(_REFRESH_S)
             yield b'{"ended": true}'
 
-        due = asyncio.Event()
-        return await self._serve(request, due, messages(due))
+        return await self._serve(request, messages())
 
     async def end(self) -> None:
         """Those who read get what is left."""
@@ -73,12 +69,10 @@ class Sockets:
                 request.transport.abort()
 
     def _wake(self) -> None:
-        for due in self._clients:
+        for due in self._queues:
             due.set()
 
-    async def _serve(
-        self, request: web.Request, due: asyncio.Event, messages: AsyncGenerator[bytes]
-    ) -> web.StreamResponse:
+    async def _serve(self, request: web.Request, messages: AsyncGenerator[bytes]) -> web.StreamResponse:
         if len(self._clients) >= MOST_CLIENTS:
             raise web.HTTPServiceUnavailable(text=f"A monitor serves {MOST_CLIENTS} WebSockets at most.")
         client = web.WebSocketResponse(compress=False, max_msg_size=_MOST_BYTES)
@@ -91,7 +85,7 @@ class Sockets:
             finally:
                 await client.close()
 
-        self._clients[due] = request
+        self._clients[id(request)] = request
         try:
             await client.prepare(request)
             async with asyncio.TaskGroup() as tasks:
@@ -101,5 +95,5 @@ class Sockets:
                 if not self._ending:
                     writer.cancel()
         finally:
-            del self._clients[due]
+            del self._clients[id(request)]
         return client

@@ -1,9 +1,11 @@
-"""A live `start` that is killed, or has its model swapped again and again. The tests and a benchmark share these."""
+"""A live `start` that is killed, timed, or has its model swapped again and again. The tests and benchmarks share these."""
 
 import contextlib
+import subprocess
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -11,7 +13,7 @@ from wer_monitor.devices.events import Chunk, Kind
 from wer_monitor.monitor.control import client
 
 from rigs import sessions, signals
-from rigs.command import Monitor, records, run
+from rigs.command import COMMAND, Monitor, records, run
 from rigs.e4_server import Server
 
 _STEP_S, _PER_COUNT = 0.1, 1e-4
@@ -88,3 +90,26 @@ def report(monitor, first, sizes_mb):
         f"{len(found)} ticks, late by {np.median(late_ms):.1f} ms, at most {late_ms.max():.1f}; "
         f"MB in each fifth: {', '.join(f'{np.median(some):.0f}' for some in np.array_split(sizes_mb, 5))}"
     )
+
+
+def shares_of_a_core(monitors, seconds):
+    def used_s():
+        return [sum(psutil.Process(monitor.process.pid).cpu_times()[:2]) for monitor in monitors]
+
+    before_s = used_s()
+    time.sleep(seconds)
+    return [(after_s - then_s) / seconds for after_s, then_s in zip(used_s(), before_s, strict=True)]
+
+
+def timed(*arguments):
+    """Seconds, and the peak of memory in MB."""
+    began, peak_kb = time.perf_counter(), 0
+    with subprocess.Popen(
+        [COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
+        status = Path(f"/proc/{process.pid}/status")
+        while process.poll() is None:
+            peak_kb = int([*status.read_text().partition("VmHWM:")[2].split(), peak_kb][0])
+            time.sleep(0.005)
+    assert process.returncode == 0
+    return time.perf_counter() - began, peak_kb * 1024 / 1e6
