@@ -48,9 +48,7 @@ def latency(folder: Path) -> None:
     for name, pairs in arrivals.items():
         late_ms = 1000 * np.array([at - due[elapsed] for elapsed, at in pairs if elapsed in due])
         assert len(late_ms) == TICKS
-        print(
-            f"{name}: median {np.median(late_ms):.1f} ms, p99 {np.percentile(late_ms, 99):.1f}, most {late_ms.max():.1f}"
-        )
+        print(f"{name}: median, p99 and most: {np.percentile(late_ms, (50, 99, 100)).round(1)} ms")
 
 
 def dashboard(folder: Path) -> None:

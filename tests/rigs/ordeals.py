@@ -1,4 +1,4 @@
-"""A live `start` that is killed, timed, or has its model swapped again and again. The tests and benchmarks share these."""
+"""A monitor that is killed, timed, or has its model swapped again and again. Tests and benchmarks share these."""
 
 import contextlib
 import subprocess
