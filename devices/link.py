@@ -76,7 +76,9 @@ class Link:
         if not self.delivered:
             self.delivered = True
             self._on_first()
-        self._inbox.put(Samples(stream, chunk.times, chunk.values, self._heard_s, self._connection, self._address))
+        self._inbox.put(
+            Samples(chunk.stream, chunk.times, chunk.values, self._heard_s, self._connection, self._address)
+        )
 
     def press(self, text: str, stamp: float = float("nan")) -> None:
         self._inbox.put(Press(text, stamp, time.monotonic(), self._address))

@@ -48,7 +48,7 @@ def find(name: str) -> list[Sender]:
 
 def checked(stream: Stream, times: ArrayLike, values: ArrayLike) -> Chunk | None:
     """A copy, or None if it has no sample. What is not finite becomes NaN."""
-    _check_stream(stream)
+    _check_stream(stream := replace(stream, electrodes=tuple(stream.electrodes)))
     try:
         stamps, rows = np.array(times, float, ndmin=1), np.array(values, float, ndmin=1)
     except (TypeError, ValueError) as error:

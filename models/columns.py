@@ -1,5 +1,6 @@
 """Estimates as rows of a table: a column for each value, named by its path in the JSON."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -81,8 +82,8 @@ class Columns:
 
 @lru_cache(256)
 def inert(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """A spreadsheet would run text that starts like a formula. A trigger code such as -1 is none."""
+    return f"'{text}" if re.match(r"(?!-\d+(\.\d+)?\Z)\s*[=+@-]", text) else text
 
 
 def _union(known: Iterable[str], more: Iterable[str]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from .routes import Route, every_route, route_named, sought
 
 FILE_NAME = "config.yaml"
 _MARKER = "wer_monitor"
-_MAX_BYTES = 100_000
+_MAX_BYTES, _DEEPEST = 100_000, 4
 _CHOICES = ("device", "routes", "modalities", "kind", "voice_front_end")
 _WORD_LISTS = ("profile", "routes", "modalities", "labels", "channels", "at_s")
 """These may be written without brackets."""
@@ -61,6 +61,7 @@ class Person(BaseModel):
     profile: list[str] = []
     source: Annotated[list[str], _OneOrMore] = []
     model: Annotated[list[Path], _OneOrMore] = []
+    markers: Annotated[list[str], _OneOrMore] = []
     baseline: str | None = None
     seated: bool | None = None
     voice_gate_db: _Decibels | None = None
@@ -183,13 +184,13 @@ def _plain(node: Any, path: Path, depth: int, key: str = "", in_list: bool = Fal
     if isinstance(node, yaml.ScalarNode):
         text = node.value.lower() if key in _CHOICES else node.value
         return [word.strip() for word in text.split(",")] if key in _WORD_LISTS and not in_list else text
-    if depth > 3:
+    if depth > _DEEPEST:
         raise MonitorError(f"{path}, line {node.start_mark.line + 1}: nothing here is nested this deeply.")
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, path, depth + 1, key, True) for item in node.value]
     fields: dict[str, Any] = {}
     for name_node, value in node.value:
-        name = str(_plain(name_node, path, depth + 4)).lower()
+        name = str(_plain(name_node, path, _DEEPEST + 1)).lower()
         if name in fields:
             raise MonitorError(f"{path}, line {name_node.start_mark.line + 1}: '{name}' is set twice. Keep one.")
         if value.value not in ("", "null", "~"):

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 from ..devices.errors import MonitorError
 from ..devices.events import Event, SetBaseline, Stream
-from ..devices.session.layout import Heard, Manifest, checked_person, unnamed
+from ..devices.home import private_folder, write_private
+from ..devices.session.layout import LABELS, Heard, Manifest, checked_person, unnamed
 from ..devices.session.recorder import Recorder
 from ..models.columns import Columns
 from ..models.engine import NO_SHELF, Shelf
@@ -72,6 +73,8 @@ class Source:
     models: Sequence[Path] = ()
     """Their own, which come before the config's."""
     baseline: str | None = None
+    labels: Sequence[Path] = ()
+    """The label files of the session that is played. One that is recorded from it gets them too."""
     settings: Settings = field(default_factory=Settings)
     shelf: Shelf = NO_SHELF
 
@@ -122,7 +125,7 @@ def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
         for running, source, rest in zip(people, sources, rests, strict=True):
             if options.record:
                 audio = options.record_audio and Modality.VOICE in source.modalities
-                stack.enter_context(_recording(running, options.record, audio, source.config))
+                stack.enter_context(_recording(running, options.record, audio, source))
             if rest:
                 running.handle(rest)
         if sources[0].now:
@@ -158,7 +161,7 @@ def _for_programs(
     if target := options.osc or config.osc:
         from .outputs.osc import to_osc
 
-        yield to_osc(target, columns, run.classes_of)
+        yield to_osc(target, columns, run.classes_of, lambda: [one.person for one in run.people if one.ended])
     if options.lsl or config.lsl:
         from .outputs.lsl import Publication, to_lsl
 
@@ -172,6 +175,10 @@ def _estimates(running: Running, source: Source, rest: SetBaseline | None) -> Ge
     events = iter(source.events)
     try:
         yield from filter(None, map(running.handle, events))
+        running.ended = "Their run has reached its end."
+    except MonitorError as error:
+        running.ended = str(error)
+        raise
     finally:
         if isinstance(events, Generator):
             events.close()
@@ -213,7 +220,8 @@ def open_person(source: Source, options: Options) -> Running:
 
 
 @contextlib.contextmanager
-def _recording(running: Running, parent: Path, audio: bool, config: Config) -> Generator[None]:
+def _recording(running: Running, parent: Path, audio: bool, source: Source) -> Generator[None]:
+    config = source.config
     models = {model.id: model.content for model in running.models.values()}
     manifest = Manifest(
         version=version("wer-monitor"),
@@ -230,6 +238,8 @@ def _recording(running: Running, parent: Path, audio: bool, config: Config) -> G
     with contextlib.closing(running.recorder) as recorder:
         if not recorder.problem:
             log.info("Recording to %s%s.", recorder.folder, ", with sound" * audio)
+            for file in source.labels:
+                write_private(private_folder(recorder.folder / LABELS) / file.name, file.read_bytes())
         yield
 
 

@@ -48,6 +48,8 @@ class Running:
         """The latest prompt, until it is answered."""
         self.latest: Estimate | None = None
         self.origin: float | None = None
+        self.ended: str | None = None
+        """Why there are no more estimates. Other people of the run may go on."""
         self.watchers: tuple[Callable[[Event, list[Estimate]], None], ...] = ()
         """They see each event, and the estimates that it gave."""
         self.turn = threading.Condition()

@@ -10,7 +10,7 @@ from ..devices.errors import MonitorError
 from ..devices.events import Event, SetBaseline, Swap, Tick, UseBaseline
 from ..devices.files import read_together
 from ..devices.formats.recorded import Hints
-from ..devices.session.layout import Heard
+from ..devices.session.layout import LABELS, Heard
 from ..devices.session.reader import Session
 from ..models.columns import Columns
 from ..models.modalities import Modality, modalities_of
@@ -66,6 +66,7 @@ def _of_session(session: Session, config: Config, options: Options, duration_s: 
         list(ran),
         config.model_copy(update=recorded | {"voice_front_end": None}),
         models=[model.path for model in own.values()],
+        labels=[file for file in (session.folder / LABELS).glob("[!.]*") if file.is_file()],
         settings=Settings(windows=stored),
         shelf=lru_cache(4)(partial(model_of, session, device=options.device or config.device)),
     )

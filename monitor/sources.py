@@ -27,7 +27,6 @@ def live(
     from .survey import survey
 
     people = _people(config, options.person, profiles, names)
-    markers = None if [name.lower() for name in config.markers] == ["none"] else config.markers
     taken: dict[str, Search] | None = {} if len(config.people) > 1 and people[0] in config.people else None
     found: list[Source] = []
     for person in people:
@@ -40,6 +39,7 @@ def live(
             )
         asking = terminal.ask_which if ask and len(people) == 1 else None
         search = Search(chosen, named, lambda routes: survey(routes, config), asking, taken)
+        markers = None if [name.lower() for name in own.markers] == ["none"] else own.markers
         loop = Live(search, config.rate_hz, duration_s or math.inf, markers)
         source = Source("start", loop.events(), modalities_for(chosen.values()), own, loop.now)
         found.append(replace(source, device_of=loop.device_of, models=person.model, baseline=person.baseline))

@@ -14,6 +14,7 @@ from .terminal import whose
 log = logging.getLogger(__name__)
 
 Batches = Generator[list[Estimate]]
+_FAILED = "Nothing was measured of {}, for the reason above."
 _WAIT_S = 0.25
 """Windows cannot interrupt a wait for a queue, so Ctrl-C is noticed between waits."""
 
@@ -59,9 +60,13 @@ def side_by_side(people: Mapping[str, Batches]) -> Batches:
                     raise item
                 left -= item is None
                 yield from filter(None, [item])
+    except (GeneratorExit, KeyboardInterrupt):
+        if failed:
+            log.error(_FAILED.format(", ".join(failed)))
+        raise
     finally:
         stop.set()
         for thread in threads:
             thread.join()
     if failed:
-        raise MonitorError(f"Nothing was measured of {', '.join(failed)}, for the reason above.")
+        raise MonitorError(_FAILED.format(", ".join(failed)))

@@ -57,13 +57,14 @@ def numbers(frame: Any, column: str, file: Path) -> Floats:
 
 
 def seconds(frame: Any, column: str, file: Path) -> Floats:
-    """Unix seconds, from milliseconds."""
+    """Unix seconds, from milliseconds. NaN for a row that has none."""
     values = numbers(frame, column, file)
-    if not ((values > 1e12) & (values < 1e13)).all():
-        raise MonitorError(f"{file} has a {column} that is missing, or not in Unix milliseconds. {AS_EXPORTED}")
+    plausible = (values > 1e12) & (values < 1e13)
+    if len(values) and not plausible.any():
+        raise MonitorError(f"{file}: its {column} is not in Unix milliseconds. {AS_EXPORTED}")
     if len(values) > 1 and not (values % 10**6).any():
         raise Cells(str(file)).error(2, f"its {column} has been rounded. {AS_EXPORTED}")
-    return values / 1000
+    return np.where(plausible, values / 1000, np.nan)
 
 
 def series_of(frame: Any) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class Recording:
     def varies(self) -> bool:
         """Whether its samples can tell it from another, as a dead sensor's cannot."""
         values = min(self.chunks, key=lambda chunk: chunk.stream.kind).values
-        return len(np.unique(values[np.isfinite(values)])) > 3
+        return bool(self.heard) or len(np.unique(values[np.isfinite(values)])) > 3
 
     def with_baseline(self, rest: SetBaseline | None) -> "Recording":
         """In place of all that it had."""
@@ -97,8 +97,9 @@ class Recording:
         )
 
     def fingerprints(self) -> set[str]:
-        """One for the samples, and one for the person's other recordings."""
-        return {self.samples_fingerprint(), _digest(self.person.encode())}
+        """One for the samples, and one for the person's other recordings, however their id is typed."""
+        person = "".join(self.person.casefold().split()) if self.dataset == SESSIONS else self.person
+        return {self.samples_fingerprint(), _digest(person.encode())}
 
     def samples_fingerprint(self) -> str:
         """The same under whatever name they come back."""

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -105,6 +105,17 @@ def checked_person(person: str) -> str:
     if not person.strip() or not person.isprintable() or len(person) > 100:
         raise MonitorError("A person's id must be one line of at most 100 printable characters.")
     return person
+
+
+def refuse_lookalikes(people: Iterable[str]) -> None:
+    """One person under two spellings would count twice, or be both trained on and scored."""
+    first: dict[str, str] = {}
+    for person in people:
+        if (other := first.setdefault("".join(person.casefold().split()), person)) != person:
+            raise MonitorError(
+                f"The ids {other!r} and {person!r} differ only in case or spaces. Give one person one id, and two "
+                "people clearly different ones: wer-monitor label SESSION --person ID"
+            )
 
 
 def model_file(folder: Path, model: str) -> Path:

@@ -57,10 +57,10 @@ class Session:
 
     @classmethod
     def below(cls, path: Path) -> list["Session"]:
-        """That one, or those in the folder `path`."""
+        """That one, or those in the folder `path`, down to three folders deep."""
         if session := cls.at(path):
             return [session]
-        children = sorted(file.parent for file in path.glob(f"*/{MANIFEST}"))
+        children = sorted(file.parent for depth in (1, 2, 3) for file in path.glob("[!.]*/" * depth + MANIFEST))
         return [session for child in children if (session := cls.at(child))]
 
     @cached_property
@@ -68,6 +68,14 @@ class Session:
         """Of the stored features. Their stream is the first."""
         track = next(self._chunks(headers=True), (None,))[0]
         return track.labels if track and track.role is Role.VOICE_FEATURES else ()
+
+    @property
+    def whole(self) -> bool:
+        """Whether it ends with a stream's footer, as one does whose run has ended in order."""
+        with (self.folder / LOG).open("rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - 512))
+            tail = file.read()
+        return b"<sample_count>" in tail and tail.endswith(b"</info>")
 
     def events(self, quiet: bool = False) -> Iterator[Event | Heard]:
         """In the order in which the engine had them. A sound that is not stored is one unreadable sample."""

@@ -9,6 +9,8 @@ UNHEARD, NONE, ARTEFACT, HUGE, FLAT, TINY, MAINS, RAILED, UNREADABLE, NOISE = ra
 BANDS_HZ = ((2, 45), (0.5, 6), (22, 45))
 """The signal as a whole, then where eyes and movement show, and where muscles do."""
 MAINS_HZ = (50, 60)
+BAND_PASSED = ", band-passed"
+"""Ends the make of a stream whose publisher took out the slow waves, by which a brain's spectrum is known."""
 
 # Root mean squares. In the sample recordings of caps and headsets, the whole signal lies between 1.6 and 45 µV
 # outside blinks and clenches, and a sound OpenBCI electrode has up to 720 times as much power at the mains.

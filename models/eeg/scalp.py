@@ -37,6 +37,7 @@ class Scalp:
         self._columns: dict[tuple[str, str], int] = {}
         self._electrodes: list[str] = []
         self._membership = nodes.membership([])
+        self._band_passed = np.zeros(0, bool)
         self._history = np.zeros((SEGMENTS - PER_SECOND, 0, COLUMNS))
         self._unmeasured: list[tuple[float, float, Signal]] = []
         """Stretches in which samples arrive but give no segment, and why."""
@@ -65,6 +66,7 @@ class Scalp:
                 self._electrodes.append(name)
                 self.reference.add_channel(_CALMNESS)
         self._membership = nodes.membership(self._electrodes)
+        self._band_passed = np.array([device.endswith(faults.BAND_PASSED) for device, _ in self._columns])
         self._history = np.pad(self._history, ((0, 0), (0, len(self._electrodes) - self._history.shape[1]), (0, 0)))
         columns = np.array([self._columns[stream.device, name] for name in stream.electrodes])
         return self._streams.setdefault(stream, (Segments(stream), columns))
@@ -78,7 +80,7 @@ class Scalp:
         whole, recent = sums[:, _ALL], sums[:, _RECENT]
         good = (whole[:, :, CLEAN] >= quality.FEWEST_CLEAN) & (recent[:, :, CLEAN] > 0)
         good &= _SUMS[_ALL] @ (found != faults.UNHEARD) >= quality.FEWEST_HEARD
-        good &= faults.like_a_brain(whole[:, :, :QUANTITIES])
+        good &= faults.like_a_brain(whole[:, :, :QUANTITIES]) | self._band_passed
         goods, lives = good.tolist(), (recent[:, :, FAULT] > 0).tolist()
         alphas, cleans = whole[:, :, _ALPHA].tolist(), whole[:, :, CLEAN].tolist()
         bridged = [faults.bridged([*compress(*pair)]) for pair in zip(alphas, goods, strict=True)]

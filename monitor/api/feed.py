@@ -40,7 +40,7 @@ class Feed:
         """`times` (n,) are seconds on one clock for all streams, and `values` (n,) or (n, channels). It copies them."""
         if not (chunk := plugins.checked(stream, times, values)):
             return
-        if stream.kind not in self._kinds:
+        if (stream := chunk.stream).kind not in self._kinds:
             raise MonitorError(f"This feed's modalities have no use for {stream.kind}.")
         if chunk.time <= (end := self._ends.get(stream, -math.inf)):
             raise MonitorError(f"{stream.kind} has been pushed up to {end}, and these samples start at {chunk.time}.")

@@ -49,7 +49,8 @@ class Monitor:
     @property
     def latest(self) -> dict[str, Estimate]:
         """By person. It is empty before the first tick, and again once the monitor has stopped."""
-        return {**self._latest}
+        ended = {one.person for one in self._run.people if one.ended} if self._run else set[str]()
+        return {person: estimate for person, estimate in [*self._latest.items()] if person not in ended}
 
     @property
     def url(self) -> str | None:
@@ -61,7 +62,8 @@ class Monitor:
         if self._over:
             raise MonitorError(f"The monitor has stopped, so {text!r} is not marked.") from self._error
         for desk in self._running().desks:
-            desk.mark(text)
+            if not desk.running.ended:
+                desk.mark(text)
 
     def __enter__(self) -> Self:
         if self._thread:

@@ -94,7 +94,9 @@ class Site:
         )
 
     async def _people(self) -> web.StreamResponse:
-        return _json(await asyncio.to_thread(lambda: [desk.status() for desk in self._desks.values()]))
+        return _json(
+            await asyncio.to_thread(lambda: [desk.status() for desk in self._desks.values() if not desk.running.ended])
+        )
 
     async def _feed(self, request: web.Request) -> web.StreamResponse:
         person = request.query.get("person")
@@ -108,6 +110,8 @@ class Site:
         except (ValueError, AttributeError) as error:
             raise MonitorError("A request is a JSON object, with text in UTF-8 and finite numbers.") from error
         desk = desk or self._desk(arguments.pop("person", None))
+        if desk.running.ended and name != "status":
+            raise MonitorError(f"{desk.person} is no longer measured. {desk.running.ended}")
         result = await asyncio.to_thread(lambda: _checked(desk, name)(**arguments))
         return web.Response(body=result) if isinstance(result, bytes) else _json(result)
 

@@ -31,8 +31,9 @@ class News:
             running.watchers = tuple(one for one in running.watchers if one is not self._traces)
 
     def __call__(self) -> dict[str, Any]:
-        people = [_in_brief(desk) for desk in self._desks]
-        return {"people": people, **(self._in_full(self._shown) if self._shown and self._shown.running.latest else {})}
+        people, shown = [_in_brief(desk) for desk in self._desks], self._shown
+        measured = shown and shown.running.latest and not shown.running.ended
+        return {"people": people, **(self._in_full(shown) if shown and measured else {})}
 
     def _in_full(self, desk: Desk) -> dict[str, Any]:
         running, history = desk.running, desk.history
@@ -62,12 +63,14 @@ def for_participant(desk: Desk) -> dict[str, Any]:
 
 
 def _in_brief(desk: Desk) -> dict[str, Any]:
-    latest, recorder = desk.running.latest, desk.running.recorder
+    ended, recorder = desk.running.ended, desk.running.recorder
+    latest = None if ended else desk.running.latest
     readings = latest.modalities if latest else {}
     return {
         "person": desk.person,
         **{key: getattr(latest, key, None) for key in ("arousal", "valence", "confidence")},
         "modalities": {name: (one.status, one.reason, one.caveat) for name, one in readings.items()},
+        "ended": ended,
         "recording_stopped": recorder and recorder.problem,
     }
 

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import re
 import socket
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
@@ -48,8 +48,10 @@ class _Addresses:
 
 
 @contextlib.contextmanager
-def to_osc(target: str, columns: dict[str, Columns], classes_of: ClassesOf) -> Generator[Output]:
-    """`columns` are each person's."""
+def to_osc(
+    target: str, columns: dict[str, Columns], classes_of: ClassesOf, ended: Callable[[], list[str]]
+) -> Generator[Output]:
+    """`columns` are each person's, and `ended` names those who give no more estimates."""
     family, address = _resolved(target)
     people, failed = {person: _Addresses(person, own) for person, own in columns.items()}, False
 
@@ -73,6 +75,8 @@ def to_osc(target: str, columns: dict[str, Columns], classes_of: ClassesOf) -> G
             people[person] = _Addresses(person, wider)
         for estimate in estimates:
             send(people[person].messages(estimate))
+        for gone in ended():
+            send(people[gone].messages(None))
 
     with socket.socket(family, socket.SOCK_DGRAM) as sender:
         sender.setblocking(False)

@@ -9,6 +9,7 @@ from ...devices.session.reader import Session
 from ...models.modalities import Modality
 from ..labels.classes import in_classes
 from ..recording import Recording
+from ..skipping import skip
 from . import (
     amigos,
     crema_d,
@@ -47,6 +48,10 @@ def load(
 def read(paths: Sequence[Path], modality: str, reading: sessions.Reading) -> list[Recording]:
     """With their spans as they were given."""
     own, others = sessions_among(paths)
+    holding = {folder for session in own for folder in (session.folder.resolve(), *session.folder.resolve().parents)}
+    for path in (path for path in paths if path not in others and not Session.at(path)):
+        for child in (child for child in sorted(path.glob("[!.]*/")) if child.resolve() not in holding):
+            skip(child, "it holds no session. If it is a dataset, name it too")
     return _public(others, modality, reading.ratings) + (sessions.load(own, Modality(modality), reading) if own else [])
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ...devices.errors import MonitorError
 from ...devices.events import Floats, Kind, Stream
 from ...models.card import Source
+from ...models.eeg.faults import BAND_PASSED
 from ..labels import facereader
 from ..labels.tables import LabelFile
 from ..recording import Recording, Span
@@ -23,7 +24,7 @@ SOURCE = Source(
 )
 LAYOUT = "Data_Preprocessed_P01.mat"
 
-_EEG = Stream(Kind.EEG, videos.RATE_HZ, "Emotiv", videos.EPOC)
+_EEG = Stream(Kind.EEG, videos.RATE_HZ, f"Emotiv{BAND_PASSED}", videos.EPOC)
 _ECG, _EDA = Stream(Kind.ECG, videos.RATE_HZ, "Shimmer"), Stream(Kind.EDA, videos.RATE_HZ, "Shimmer")
 _SHORT_VIDEOS, _BEFORE_S, _SEGMENT_S = 16, 5.0, 20.0
 _LABELS = {"self": "labels_selfassessment", "external": "labels_ext_annotation", "facereader": "VideoIDs"}
@@ -35,6 +36,10 @@ def load(root: Path, ratings: str = "self") -> list[Recording]:
     files = videos.one_each(
         [file for file in root.rglob("*.mat") if re.fullmatch(r"(?i)data_preprocessed_p\d+", file.stem)]
     )
+    read = {file.stem.lower() for file in files}
+    for other in sorted(root.rglob("[Dd]ata_[Pp]reprocessed_[Pp]*")) if files else ():
+        if other.stem.lower() not in read:
+            skip(other, f"it is not unpacked, or lacks {other.stem}.mat")
     logs = _logs(root) if files and ratings == "facereader" else {}
     return [recording for file in files for recording in _person(file, ratings, logs)]
 
@@ -97,7 +102,9 @@ def _faces(log: Path | None, what: str) -> list[Span]:
     if log is None:
         skip(what, f"it has no FaceReader log, {_LOG_NAME}")
         return []
-    return list(facereader.spans_in(LabelFile.open(log), 0.0))
+    if not (spans := list(facereader.spans_in(LabelFile.open(log), 0.0))):
+        skip(what, f"{log.name} has found no face for long enough")
+    return spans
 
 
 def _microsiemens(gsr: Floats) -> Floats:

@@ -5,6 +5,7 @@ from pathlib import Path
 from ...devices.errors import MonitorError
 from ...devices.events import Kind, Stream
 from ...models.card import Source
+from ...models.eeg.faults import BAND_PASSED
 from ..recording import Recording
 from . import videos
 
@@ -20,7 +21,7 @@ _ELECTRODES = (
     "Fp1", "AF3", "F3", "F7", "FC5", "FC1", "C3", "T7", "CP5", "CP1", "P3", "P7", "PO3", "O1", "Oz", "Pz",
     "Fp2", "AF4", "Fz", "F4", "F8", "FC6", "FC2", "Cz", "C4", "T8", "CP6", "CP2", "P4", "P8", "PO4", "O2",
 )  # fmt: skip
-_EEG = Stream(Kind.EEG, videos.RATE_HZ, "BioSemi ActiveTwo", _ELECTRODES)
+_EEG = Stream(Kind.EEG, videos.RATE_HZ, f"BioSemi ActiveTwo{BAND_PASSED}", _ELECTRODES)
 _PULSE = Stream(Kind.PULSE, videos.RATE_HZ, "BioSemi ActiveTwo")
 _CHANNELS, _PLETHYSMOGRAPH, _BEFORE_S = 40, 38, 3.0
 

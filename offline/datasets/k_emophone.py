@@ -36,6 +36,9 @@ _BAND = {
     "rri": ("interval",),
     "skintemperature": ("temperature",),
 }
+_PERIODIC = (*_BAND, "stepcount", "calorie", "distance", "ultraviolet", "ambientlight")
+"""The number of their rows tells only for how long the band has been worn."""
+_COUNTER = re.compile(r"total.+|.+today")
 _NO_CONTACT_KOHM = 340_330
 _CORNERS = np.array([[CLASSES.index(name) for name in row] for row in (("sadness", "calm"), ("stress", "excitement"))])
 """By whether arousal is high, and whether valence is."""
@@ -57,14 +60,15 @@ def is_at(root: Path) -> bool:
 def views(root: Path) -> list[View]:
     """A window for each scheduled answer of the people who gave enough of them. High means above 0."""
     answers, people = _answers(root), list[tuple[str, Floats]]()
-    folders = {folder.name.upper(): folder for folder in sorted(root.rglob("[Pp][0-9]*")) if folder.is_dir()}
+    tables: dict[str, list[Path]] = {}
+    for file in sorted(root.rglob("[Pp][0-9]*/[!.~]*.[Cc][Ss][Vv]")):
+        own = tables.setdefault(file.parent.name.upper(), [])
+        if own and own[0].parent != file.parent:
+            raise MonitorError(f"{own[0].parent} and {file.parent} are of one person. Keep one of them in that folder.")
+        own.append(file)
     arguments: list[tuple[Any, ...]] = []
     for person, rows in sorted(answers.items()):
-        files = (
-            sorted(file for file in folders[person].rglob("*") if file.suffix.lower() == ".csv")
-            if person in folders
-            else []
-        )
+        files = tables.get(person, [])
         if len(rows) < FEWEST_ANSWERS:
             skip(
                 f"{SOURCE.name}/{person}",
@@ -73,6 +77,8 @@ def views(root: Path) -> list[View]:
         elif not files:
             skip(f"{SOURCE.name}/{person}", f"it has no tables in Sensor/{person}")
         else:
+            if not {file.stem.lower() for file in files} & {*_BAND}:
+                skip(f"The band of {SOURCE.name}/{person}", "it has none of its tables, so the phone's serve alone")
             people.append((person, rows))
             arguments.append(({file: _digest(file) for file in files}, rows[:, 0]))
     if not people:
@@ -87,7 +93,8 @@ def views(root: Path) -> list[View]:
 def _view(person: str, answers: Floats, columns: dict[str, Floats], names: Sequence[str]) -> View:
     count = len(answers)
     values = np.column_stack([columns.get(name, np.full(count, descriptors.absent(name))) for name in names])
-    features = Features(answers[:, 0] - answers[0, 0], tuple(names), values, [Signal(Status.OK, None)] * count)
+    signals = [Signal(Status.OK if known else Status.NO_SIGNAL, None) for known in np.nan_to_num(values).any(1)]
+    features = Features(answers[:, 0] - answers[0, 0], tuple(names), values, signals)
     labels = _CORNERS[(answers[:, 2] > 0).astype(int), (answers[:, 1] > 0).astype(int)]
     return View(f"{SOURCE.name}/{person}", SOURCE.name, "whole", features, labels)
 
@@ -104,9 +111,10 @@ def _answers(root: Path) -> dict[str, Floats]:
     frame = descriptors.read(file, _COLUMNS)
     times = descriptors.seconds(frame, "responsetime", file)
     ratings = np.column_stack([descriptors.numbers(frame, axis, file) for axis in _COLUMNS[3:]])
-    if not (np.abs(ratings) <= 3).all() or frame["pcode"].isna().any():
+    if len(bad := np.flatnonzero(~(np.abs(ratings) <= 3).all(1) | frame["pcode"].isna().to_numpy() | np.isnan(times))):
         raise MonitorError(
-            f"{file} has an answer without a pcode, or without ratings from -3 to 3. Use the published file."
+            f"{file}: row {bad[0] + 1} under the header lacks a pcode, a time in Unix milliseconds, or ratings from "
+            "-3 to 3. Use the published file."
         )
     people = np.array([re.sub(r"\s", "", str(code)).upper() for code in frame["pcode"]])
     rows, scheduled = np.column_stack((times, ratings)), np.isfinite(descriptors.numbers(frame, "scheduledtime", file))
@@ -122,16 +130,28 @@ def _describe(files: dict[Path, str], ends: Floats) -> dict[str, Floats]:
     found: dict[str, Floats] = {}
     for file in files:
         name = file.stem.lower()
-        if not file.stat().st_size:
+        if file.stat().st_size < len("timestamp"):
             skip(file, "it is empty")
             continue
         frame = descriptors.read(file, ("timestamp", *_BAND.get(name, ())))
         times = descriptors.seconds(frame, "timestamp", file)
-        series = (
-            _of_band(name, frame, file) if name in _BAND else descriptors.series_of(frame.drop(columns="timestamp"))
-        )
-        found |= descriptors.describe(name, times, series, ends, WINDOWS_S, events=name not in _BAND)
+        if (unknown := np.isnan(times)).any():
+            skip(f"Part of {file}", f"{unknown.sum()} of its {len(times)} rows have no time in Unix milliseconds")
+        order = times.argsort(kind="stable")[: len(times) - unknown.sum()]
+        frame, times = frame.iloc[order], times[order]
+        series = _of_band(name, frame, file) if name in _BAND else _of_other(frame.drop(columns="timestamp"))
+        found |= descriptors.describe(name, times, series, ends, WINDOWS_S, events=name not in _PERIODIC)
     return found
+
+
+def _of_other(frame: Any) -> dict[str, Any]:
+    """A running total would tell the time, so its steps are taken. It starts again each day."""
+    return {
+        column: np.diff(values, prepend=np.nan).clip(0)
+        if _COUNTER.fullmatch(column) and values.dtype.kind == "f"
+        else values
+        for column, values in descriptors.series_of(frame).items()
+    }
 
 
 def _of_band(name: str, frame: Any, file: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...devices.errors import MonitorError
 from ...devices.events import Chunk, Event, Kind, SetBaseline, Stream, Tick, UseBaseline
-from ...devices.session.layout import Heard, is_unnamed
+from ...devices.session.layout import Heard, is_unnamed, refuse_lookalikes
 from ...devices.session.reader import Session
 from ...models.card import Source
 from ...models.features import Features
@@ -51,6 +51,7 @@ def front_end_in(sessions: Iterable[Session]) -> str:
 def load(sessions: Sequence[Session], modality: Modality, reading: Reading) -> list[Recording]:
     """Their spans are as they were labelled, without their rests, and not yet any model's classes."""
     refuse_shared(reading.sources.files, sessions)
+    refuse_lookalikes(session.manifest.person for session in sessions)
     found: dict[str, tuple[Session, Recording]] = {}
     if len(sessions) < _WORTH_WORKERS:
         read = [_recording(session, modality, reading) for session in sessions]

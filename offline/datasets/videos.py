@@ -71,8 +71,13 @@ def rated(start_s: float, end_s: float, valence: float, arousal: float, scale: S
 
 
 def joined(source: Source, person: str, trials: Sequence[Trial], rest_s: float | None = None) -> list[Recording]:
-    """One after another, in the file's order. With `rest_s`, the start of the first is the person's baseline."""
+    """One after another. With `rest_s`, the start of the first is the person's baseline, and they stay in order.
+
+    Otherwise each person's are shuffled: the files sort them by video, so a trial's place would tell its label.
+    """
     name, chunks, spans, start_s = f"{source.name}/{person}", list[Chunk](), list[Span](), 0.0
+    if not rest_s:
+        trials = [trials[at] for at in np.random.default_rng(zlib.crc32(name.encode())).permutation(len(trials))]
     for trial in trials:
         own = [Chunk.regular(stream, start_s, values) for stream, values in trial.samples.items()]
         length_s = next(len(chunk.times) / chunk.stream.rate_hz for chunk in own if chunk.stream.kind is Kind.EEG)

@@ -1,6 +1,7 @@
 """Which of a model's classes a labelled or rated span counts for."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from ...models.estimate import EMOTIONS, QUADRANTS
 from ...models.modalities import Modality
 from ..eeg.labels import task_of
 from ..recording import WINDOW_S, Recording, Span, without
+from ..skipping import skip
 from ..tasks import HIGH, WRIST, Axis
 from ..wearable.labels import ACTIVITIES, CLASSES
 
@@ -39,8 +41,9 @@ def in_classes(
     taken_as = {(span.label or "a rating", class_of(span, modality, classes)) for span in spans}
     if renamed := sorted(f"{label} as {name}" for label, name in taken_as if name and name != label):
         log.info("Counting %s.", ", ".join(renamed))
-    if unfit := sorted(label for label, name in taken_as if not name):
-        log.warning("Left out, as none of %s: %s.", ", ".join(classes), ", ".join(unfit))
+    unfit = Counter(span.label or "a rating" for span in spans if not class_of(span, modality, classes))
+    for label, count in sorted(unfit.items()):
+        skip(f"The label {label!r}, of {count} of the {len(spans)} spans,", f"it is none of {', '.join(classes)}")
     found, shortest_s = list(public), WINDOW_S[modality] + 1
     for recording in sessions:
         blocks = classified(recording.spans, modality, classes)

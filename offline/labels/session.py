@@ -50,6 +50,8 @@ class Labels:
     """From the session's first sample. Where two overlap, the earlier in this list holds."""
     unmatched: Counter[str]
     notes: list[str]
+    ruled: bool
+    """Whether any conditions were defined, whether or not they fit."""
 
     def remarks(self) -> list[str]:
         listed = [f"{text!r}{f' ({count} times)' * (count > 1)}" for text, count in self.unmatched.items()]
@@ -83,7 +85,8 @@ def labels_of(session: Session, events: Iterable[object], sources: Sources) -> L
     ]
     tables = [[file for file, _ in files if file.kind == "conditions"] for files in (given, kept)]
     rules = [condition for file in tables[0] or tables[1] for condition in file.conditions()]
-    applied = conditions.apply(rules or sources.conditions or session.manifest.conditions, marks, end_s)
+    rules = rules or sources.conditions or session.manifest.conditions
+    applied = conditions.apply(rules, marks, end_s)
     applied.notes.extend(f"The rating at {time - origin:.0f} s is replaced by the next one." for time in corrected)
     found: list[Span] = []
     for file, placing in given + kept:
@@ -111,7 +114,7 @@ def labels_of(session: Session, events: Iterable[object], sources: Sources) -> L
     cut = (
         replace(span, start_s=max(0.0, span.start_s), end_s=min(end_s, span.end_s)) for span in found + applied.spans
     )
-    return Labels([span for span in cut if span.length_s > 0], applied.unmatched, applied.notes)
+    return Labels([span for span in cut if span.length_s > 0], applied.unmatched, applied.notes, bool(rules))
 
 
 def _corrects(new: Rating, old: Rating) -> bool:

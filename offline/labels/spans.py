@@ -41,10 +41,17 @@ def spans_in(file: LabelFile, session: Session, origin: float, zero_s: float, sc
 
 
 def own_part(file: LabelFile, session: Session) -> bytes:
-    """The table without the rows of other people, who would otherwise be shared along with this session."""
+    """The table without the rows of other people, who would otherwise be shared along with this session.
+
+    It no longer names the session or the person, and so holds when either is renamed.
+    """
     if not {"session", "person"} & {*file.columns}:
         return file.path.read_bytes()
-    writer = csv.DictWriter(text := io.StringIO(), [*filter(None, file.columns)])
+    writer = csv.DictWriter(
+        text := io.StringIO(),
+        [name for name in file.columns if name and name not in ("session", "person")],
+        extrasaction="ignore",
+    )
     writer.writeheader()
     writer.writerows(row for _, row in _rows_of(file, session))
     return text.getvalue().encode()

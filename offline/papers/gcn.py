@@ -61,11 +61,15 @@ class _Variant(NamedTuple):
     axis: Axis
     label_share: float
     probability: float | None
+    people: tuple[int, int] = (0, 0)
+    """How many are labelled in the first fold, and how many more validate. A share has two at least."""
 
 
 def run(recipe: Recipe, request: Request) -> Results:
     if recipe.label_shares and recipe.probabilities:
         raise MonitorError("A recipe sweeps label_shares or probabilities, and not both.")
+    if ignored := recipe.settings.model_fields_set & {"labelled_people", "unlabelled_people", "augmentations", "edges"}:
+        raise MonitorError(f"{min(ignored)} is set for each of the targets or objectives. Take it out of settings.")
     axes: list[Axis] = [axis for axis in recipe.targets if axis in only(request.task, list(recipe.targets))]
     variants = [
         _Variant(objective, axis, share, probability)
@@ -84,9 +88,19 @@ def run(recipe: Recipe, request: Request) -> Results:
     pools = {
         at: pool for some, own in zip(members.values(), done, strict=True) for at, pool in zip(some, own, strict=True)
     }
+    drawn = [few_labels.draw(views, split[0], group, request.seed) for group in groups]
+    people = {
+        at: (len(told), len(validating))
+        for some, (validating, told) in zip(members.values(), drawn, strict=True)
+        for at in some
+    }
     results = Results()
     for axis in axes:
-        own = [(variant, pools[at]) for at, variant in enumerate(variants) if variant.axis == axis]
+        own = [
+            (variant._replace(people=people[at]), pools[at])
+            for at, variant in enumerate(variants)
+            if variant.axis == axis
+        ]
         report_unscored({view.person for view in views}, own[0][1])
         _report(results, recipe, axis, own, len(split))
     return results
@@ -124,20 +138,23 @@ def _report(results: Results, recipe: Recipe, axis: Axis, done: Sequence[tuple[_
     plain: dict[str, dict[str, Any]] = {}
     for variant, pool in done:
         share, sweep = (
-            f"{variant.label_share:.0%} of {'the time' if variant.objective.by_time else 'people'}",
+            f"{variant.label_share:.0%} of {'the time' if variant.objective.by_time else 'people'}"
+            + (" ({} + {})".format(*variant.people) if variant.people[1] else f" ({variant.people[0]})"),
             "" if variant.probability is None else f", p {variant.probability:g}",
         )
         keys = {
             "objective": variant.objective.name,
             "label_share": variant.label_share,
             "probability": variant.probability,
+            **dict(zip(("labelled_people", "validation_people"), variant.people, strict=True)),
         }
         rows.append(_row(f"{variant.objective.name}, {share}{sweep}", pool, first) | keys)
         name = f"logistic regression{', as for bundled' * variant.objective.bundled}, {share}"
         if name not in plain and (logistic := pool.logistic):
             plain[name] = _row(name, logistic, first) | keys | {"objective": "logistic regression", "probability": None}
     title = (
-        f"High against low {axis}: {len(first)} people in {folds} folds. The gain in accuracy is over the first row."
+        f"High against low {axis}: {len(first)} people in {folds} folds. The gain in accuracy is over the first row. "
+        "In brackets are the labelled people of a fold, and those who validate."
     )
     results.tables.append(Table(title, _COLUMNS, [*rows, *plain.values(), {"name": "chance", **rows[0]["chance"]}]))
     if key := "label_share" if recipe.label_shares else "probability" if recipe.probabilities else None:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ...devices.errors import MonitorError
 from ...devices.events import Floats
+from ...models.eeg.nodes import BODY
 from ...models.estimate import EMOTIONS
 from .. import datasets, figures, metrics, questions
 from ..eeg import training, variations
@@ -113,7 +114,7 @@ def _accuracies(experiment: Experiment, pool: Pool) -> Table:
             pairs = zip(some.called, some.truths, strict=True)
             figure = metrics.share([(called >= 0) & (high[called] == high[truth]) for called, truth in pairs])
             rows[-1][f"{axis}_accuracy"], rows[-1]["intervals"][f"{axis}_accuracy"] = figure[0], some.interval(figure)
-    title = f"{experiment.name}: {', '.join(pool.task.classes)}; {len(pool)} people"
+    title = f"{experiment.name}: {', '.join(pool.task.classes)}; {_of(pool)}"
     return Table(title, [key for key in _ACCURACIES if key in rows[0]], [*rows, beside(rows[0], "chance", "chance")])
 
 
@@ -136,10 +137,16 @@ def _likenesses(recipe: Recipe, experiment: Experiment, pool: Pool) -> Table:
         counts = {"name": name, "people": len(some), "windows": sum(map(len, cosines))}
         intervals = {key: some.interval(figure) for key, figure in means.items()}
         rows.append(counts | {key: figure[0] for key, figure in means.items()} | {"intervals": intervals})
-    return Table(f"{experiment.name}: by the dominant emotion; {len(pool)} people", _LIKENESSES, rows)
+    return Table(f"{experiment.name}: by the dominant emotion; {_of(pool)}", _LIKENESSES, rows)
 
 
 def _cosines(targets: Floats, said: Floats) -> Floats:
     """0 for an abstention."""
     shares = np.nan_to_num(said[:, : targets.shape[1]])
     return (targets * shares).sum(1) / (np.linalg.norm(targets, axis=1) * np.linalg.norm(shares, axis=1)).clip(1e-12)
+
+
+def _of(pool: Pool) -> str:
+    """An experiment's name is the paper's, and these data may lack some of its sensors."""
+    nodes = {node for trial in pool.trials if trial.graph for node in trial.graph[0]}
+    return f"{len(pool)} people, with {' and '.join(('EEG', *(name for name in BODY if name in nodes)))}"

@@ -37,7 +37,7 @@ _PHYSIO = {
 _STAMP = {"timestamp": {"Description": "When the sample was taken, on the clock of the events", "Units": "s"}}
 _EVENTS = {
     "trial_type": "The name of a condition, or the text of a marker or prompt",
-    "kind": "condition, marker, prompt, rating, swap (of a model), or gap (in the EEG)",
+    "kind": "condition, marker, prompt, rating, baseline, swap (of a model), or gap (in the EEG)",
     "valence": "A self-report, from -1 to 1",
     "arousal": "A self-report, from -1 to 1",
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...devices.errors import MonitorError
 from ...devices.events import Floats
-from ...devices.session.layout import is_unnamed
+from ...devices.session.layout import is_unnamed, refuse_lookalikes
 from ...models.estimate import EMOTIONS
 from ...models.modalities import Modality
 from . import flags, means
@@ -77,7 +77,7 @@ class Findings:
     markers: list[Locked]
 
 
-def of(study: Sequence[Visit], before_s: int, after_s: int) -> Findings:
+def of(study: Sequence[Visit], before_s: int, after_s: int, skipped: Sequence[str] = ()) -> Findings:
     people: dict[str, list[Visit]] = {}
     for visit in study:
         people.setdefault(visit.person, []).append(visit)
@@ -91,7 +91,7 @@ def of(study: Sequence[Visit], before_s: int, after_s: int) -> Findings:
     counts = Counter(one.text for visit in study for one in visit.happenings if one.kind == "marker")
     markers = [text for text, _ in counts.most_common(MOST_MARKERS)]
     locked = [one for text in markers for axis in AXES for one in _locked(people, text, axis, before_s, after_s)]
-    return Findings([*people], flags.of(study), levels, contrasts, locked)
+    return Findings([*people], [*flags.of(study), *skipped], levels, contrasts, locked)
 
 
 def conditions_of(study: Sequence[Visit]) -> list[str]:
@@ -106,6 +106,7 @@ def series_of(study: Sequence[Visit]) -> list[str]:
 
 def _require_apart(study: Sequence[Visit], people: int) -> None:
     """Whoever counts twice makes every interval too narrow."""
+    refuse_lookalikes(visit.person for visit in study)
     if people > 1 and (unnamed := [visit.session.folder for visit in study if is_unnamed(visit.person)]):
         raise MonitorError(
             f"{len(unnamed)} of these sessions had no --person, such as {unnamed[0]}, so one person could count as "
@@ -139,11 +140,11 @@ def _contrast(one: tuple[Level, Mean | None], other: tuple[Level, Mean | None], 
     (level, mean), (base, base_mean) = one, other
     if not (mean and base_mean):
         return None
-    if people > 1 and (both := [name for name in level.by_person if name in base.by_person]):
+    both, count = [name for name in level.by_person if name in base.by_person], len(level.by_person | base.by_person)
+    if people > 1 and 2 * len(both) >= count:
         differences = [level.by_person[name] - base.by_person[name] for name in both]
         found, count, design = means.over_units(differences), len(both), "within people"
     else:
-        count = len(level.by_person | base.by_person)
         found, design = mean - base_mean, "between people" if people > 1 else "over time"
     interval = found.interval and _bounded(found.interval, level.series, difference=True)
     return Contrast(level.condition, base.condition, level.series, found.value, interval, count, design)

@@ -10,7 +10,7 @@ _MOST_NAMED = 10
 
 
 def of(study: Sequence[Visit]) -> list[str]:
-    return [*_simulated(study), *_mixed(study), *_seen(study)]
+    return [*_simulated(study), *_mixed(study), *_seen(study), *_incomplete(study)]
 
 
 def _simulated(study: Sequence[Visit]) -> Iterator[str]:
@@ -35,6 +35,16 @@ def _mixed(study: Sequence[Visit]) -> Iterator[str]:
             f"Mixed modalities: {'; '.join(sorted(setups))}. The fused values then come from different models, "
             "so compare each modality's own."
         )
+    if any(visit.rested for visit in study) and (others := [visit.person for visit in study if not visit.rested]):
+        yield f"Mixed baselines: {_listed(others)} had no recorded rest, and the others had. That shifts the values."
+
+
+def _incomplete(study: Sequence[Visit]) -> Iterator[str]:
+    if cut := [visit.name for visit in study if not visit.session.whole]:
+        yield f"Cut short or still being recorded, and read as far as they go: {_listed(cut)}."
+    expected = any(visit.blocks or visit.ruled for visit in study)
+    if expected and (without := [visit.name for visit in study if not visit.blocks]):
+        yield f"No condition fits the markers of {_listed(without)}. To see them: wer-monitor label SESSION"
 
 
 def _seen(study: Sequence[Visit]) -> Iterator[str]:

@@ -34,6 +34,11 @@ def paragraph(study: Sequence[Visit]) -> str:
         "Arousal and valence are 2 P(high) − 1. The modalities were averaged with weights from their held-out skill "
         "and signal quality, and smoothed with a time constant of 3 s."
     )
+    rested = sum(visit.rested for visit in study)
+    parts.append(
+        f"Features were relative to a running baseline of each person; {rested or 'none'} of the sessions "
+        "had a recorded rest too, which served from its end on."
+    )
     if blocks := [block for visit in study for block in visit.blocks]:
         windows = " or ".join(f"{one:g}" for one in sorted({visit.window_s("arousal") for visit in study}))
         parts += ["Each condition ran from its marker to the next marker."] * (blocks[0].origin == BY_MARKER)
@@ -43,7 +48,7 @@ def paragraph(study: Sequence[Visit]) -> str:
         )
         parts.append(
             "Each person's mean counted once. Intervals are 95% by Student's t over people; a contrast is paired "
-            "over those who had both conditions, or by Welch's method if nobody had."
+            "over those who had both conditions, or by Welch's method if under half had."
             if len(people) > 1
             else "Intervals are 95% by Student's t over batches of a window's length, with their number reduced for "
             "their autocorrelation. They describe this person on this occasion, and nobody else."

@@ -5,20 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...devices.errors import MonitorError
-from ...devices.events import Bools, Chunk, Floats, Kind, Mark, Rating, Stream, Swap, Tick
-from ...devices.session.layout import PROMPT
+from ...devices.events import Bools, Chunk, Floats, Kind, Mark, Rating, SetBaseline, Stream, Swap, Tick, UseBaseline
+from ...devices.session.layout import PROMPT, Heard
 from ...devices.session.reader import Session
 from ...devices.session.tally import Tally
 from ...devices.simulator import script
 from ...models.card import Header
 from ...models.columns import Columns
 from ...models.estimate import Estimate
-from ...models.modalities import NEEDS, USES, Modality
+from ...models.features import Features
+from ...models.modalities import USES, Modality, modalities_of
 from ...models.recorded import given, model_of
 from ..labels.session import Sources, labels_of, refuse_shared
 from ..recording import FACEREADER, SESSIONS, WINDOW_S, Recording, Span, unbroken, without
@@ -36,7 +37,7 @@ BY_MARKER = "marker"
 class Happening(NamedTuple):
     elapsed_s: float
     kind: str
-    """marker, prompt, rating or swap"""
+    """marker, prompt, rating, baseline or swap"""
     text: str
     valence: float | None = None
     arousal: float | None = None
@@ -61,6 +62,8 @@ class Visit:
     beginnings: Mapping[str, Recording]
     """For each modality, as much of its signal as a card's fingerprints are made from."""
     notes: Sequence[str]
+    ruled: bool
+    """Whether any conditions were defined."""
 
     @property
     def person(self) -> str:
@@ -82,6 +85,10 @@ class Visit:
     def started(self) -> datetime:
         """In the zone in which it was recorded."""
         return datetime.fromtimestamp(self.origin, datetime.fromisoformat(self.session.manifest.started).tzinfo)
+
+    @property
+    def rested(self) -> bool:
+        return any(one.kind == "baseline" for one in self.happenings)
 
     def markers(self, text: str) -> list[Happening]:
         return [one for one in self.happenings if (one.kind, one.text) == ("marker", text)]
@@ -116,7 +123,7 @@ def read(paths: Sequence[Path], sources: Sources) -> list[Visit]:
     if not found:
         raise MonitorError("These sessions end before their first second of signal.")
     found = _spelled_alike(sorted(found, key=lambda visit: (visit.person, visit.origin)))
-    return found if any(visit.blocks for visit in found) else _by_markers(found)
+    return found if any(visit.blocks or visit.ruled for visit in found) else _by_markers(found)
 
 
 def _visit(session: Session, sources: Sources, headers: dict[str, Header]) -> Visit | None:
@@ -149,19 +156,25 @@ def _visit(session: Session, sources: Sources, headers: dict[str, Header]) -> Vi
         blocks,
         sorted(_happenings(others, origin), key=lambda one: one.elapsed_s),
         tallies,
-        _beginnings(session, heads),
-        labels.remarks() if blocks else labels.notes,
+        _beginnings(session, heads, next((one.values for one in others if isinstance(one, Heard)), None)),
+        labels.remarks() if blocks or labels.ruled else labels.notes,
+        labels.ruled,
     )
 
 
 def _events(session: Session) -> tuple[list[Tally], list[Chunk], list[object]]:
-    """Each stream's tally, its first samples, and all that is no sample."""
+    """Each stream's tally, its first samples, and all that is no sample, with the first window of speech."""
     tallies: dict[Stream, Tally] = {}
     heads, others = defaultdict[Stream, list[Chunk]](list), list[object]()
+    spoken = False
     for event in session.events(quiet=True):
-        if isinstance(event, Tick | Mark | Rating | Swap):
+        if isinstance(event, Heard):
+            if event.values is not None and not spoken:
+                spoken = True
+                others.append(event)
+        elif not isinstance(event, Chunk):
             others.append(event)
-        elif isinstance(event, Chunk):
+        else:
             stream = event.stream
             if (tally := tallies.get(stream)) is None:
                 tally = tallies[stream] = Tally(stream, session.manifest.audio or stream.kind is not Kind.AUDIO)
@@ -179,10 +192,17 @@ def _series(estimates: Sequence[Estimate], columns: Columns) -> dict[str, Floats
 
 
 def _happenings(events: Iterable[object], origin: float) -> Iterator[Happening]:
-    now = origin
+    now, rest = origin, None
     for event in events:
         if isinstance(event, Tick):
             now = float(event.times[-1])
+            if rest and now - origin >= rest.to_s - 1e-3:
+                yield Happening(rest.to_s, "baseline", f"the rest from {rest.from_s:g} s")
+                rest = None
+        elif isinstance(event, SetBaseline):
+            rest = event
+        elif isinstance(event, UseBaseline):
+            yield Happening(round(now - origin, 3), "baseline", f"an earlier run's, for {event.modality}")
         elif isinstance(event, Swap):
             yield Happening(round(now - origin, 3), "swap", event.model)
         elif isinstance(event, Rating):
@@ -193,14 +213,15 @@ def _happenings(events: Iterable[object], origin: float) -> Iterator[Happening]:
             yield Happening(round(event.time - origin, 3), "prompt" if prompt else "marker", text)
 
 
-def _beginnings(session: Session, heads: Sequence[Chunk]) -> dict[str, Recording]:
-    person = f"{SESSIONS}/{session.manifest.person}"
-    return {
-        modality: Recording(SESSIONS, person, person, tuple(own), ())
-        for modality in Modality
-        if any(chunk.stream.kind in NEEDS[modality] for chunk in heads)
-        for own in [[chunk for chunk in heads if chunk.stream.kind in USES[modality]]]
-    }
+def _beginnings(session: Session, heads: Sequence[Chunk], speech: Any | None) -> dict[str, Recording]:
+    person, found = f"{SESSIONS}/{session.manifest.person}", dict[str, Recording]()
+    for modality in modalities_of(chunk.stream.kind for chunk in heads):
+        own = tuple(chunk for chunk in heads if chunk.stream.kind in USES[modality])
+        heard = (
+            Features(np.zeros(1), (), speech[None], []) if modality is Modality.VOICE and speech is not None else None
+        )
+        found[modality] = Recording(SESSIONS, person, person, own, (), heard=heard)
+    return found
 
 
 def _blocks(spans: Iterable[Span]) -> list[Span]:

@@ -13,9 +13,10 @@ from ...models.wearable.baseline import Baseline
 from .. import jobs
 from ..pool import AS_RECORDED, Pool, Trial
 from ..recording import Recording
+from ..skipping import skip
 from ..tasks import WRIST, Axis, Task
 from .gcn_training import Training, fit
-from .labels import CLASSES, labels_at
+from .labels import CLASSES, MAIN_WINDOW_S, labels_at
 from .linear import Plain, fit_calm_rule
 from .settings import Settings
 from .windows import View, Windows, extract, stack
@@ -39,7 +40,9 @@ class Group:
 
 def whole_views(recordings: Sequence[Recording]) -> list[View]:
     """Each recording as it is, with a window every ten seconds."""
-    arguments = [(recording,) for recording in recordings if recording.duration_s > 60]
+    for short in (recording for recording in recordings if recording.duration_s <= MAIN_WINDOW_S):
+        skip(short.name, "it is shorter than a window")
+    arguments = [(recording,) for recording in recordings if recording.duration_s > MAIN_WINDOW_S]
     return jobs.run("Computing features", _whole_view, arguments, cached=True)
 
 
@@ -65,7 +68,7 @@ def _whole_view(recording: Recording) -> View:
 
 
 def _fold(views: Sequence[View], held_out: set[str], group: Group, seed: int, device: str) -> list[list[Trial]]:
-    validating, labelled = _draw(views, held_out, group, seed)
+    validating, labelled = draw(views, held_out, group, seed)
     if group.by_time:
         views = [_thinned(view, group.label_share, seed) if view.person in labelled else view for view in views]
     if views[0].features.names == wrist.NAMES:
@@ -109,7 +112,7 @@ def _fold(views: Sequence[View], held_out: set[str], group: Group, seed: int, de
     return found
 
 
-def _draw(views: Sequence[View], held_out: set[str], group: Group, seed: int) -> tuple[set[str], set[str]]:
+def draw(views: Sequence[View], held_out: set[str], group: Group, seed: int) -> tuple[set[str], set[str]]:
     """Those who validate, and those who are labelled. A smaller share's are among a larger one's."""
     ends: dict[str, set[int]] = {}
     for view in views:

@@ -19,7 +19,8 @@ profile: bridge
 profiles: {bridge: {routes: e4-lsl}, both: {routes: e4-lsl, modalities: [wearable, eeg]}}
 people:
   - {person: =Ann, source: left, model: own.onnx}
-  - {person: 010, source: right, profile: both}
+  - {person: 010, source: right, profile: both, markers: none}
+  - {person: cy, source: H10, profile: polar}
 """
 
 
@@ -39,6 +40,7 @@ def test_each_has_their_own_band_model_and_session(loopback, tmp_path, model):
         assert [one["models"]["wearable"] for one in answer("status")["people"]] == [own.id, model.id]
         monitor.stop()
     assert "=Ann: Took" in monitor.said
+    assert "Nothing was measured of cy" in monitor.said
     for session in Session.below(Path("sessions")):
         person = session.manifest.person
         live = [one for one in monitor.records if one["person"] == person]
@@ -47,7 +49,7 @@ def test_each_has_their_own_band_model_and_session(loopback, tmp_path, model):
         assert [one.text for one in sessions.events_of(session, Mark)] == ["both"]
         assert flat(records(run("replay", session.folder))[: len(live)]) == pytest.approx(flat(live), abs=1e-3)
     rows = [*csv.DictReader(Path("all.csv").read_text().splitlines())]
-    assert {(row["person"], row["wearable.model"], row["eeg.status"]) for row in rows} == {
+    assert {(row["person"], row["wearable.model"], row["eeg.status"]) for row in rows if row["person"] != "cy"} == {
         ("'=Ann", own.id, ""),
         ("010", model.id, "no_signal"),
     }

@@ -3,14 +3,17 @@
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 import scipy.io
-from rigs import licensed
+import scipy.signal
+from rigs import licensed, signals
 from rigs.lab import by_name, recipe
 from wer_monitor.devices.errors import MonitorError
-from wer_monitor.devices.events import Kind
+from wer_monitor.devices.events import Chunk, Kind
+from wer_monitor.models.model import BUNDLED, Model
 from wer_monitor.offline import datasets, descriptors, skipping
-from wer_monitor.offline.datasets import k_emophone
+from wer_monitor.offline.datasets import amigos, k_emophone, videos
 from wer_monitor.offline.datasets.sessions import Reading
 
 QUADRANT_OF = dict(zip(licensed.CORNERS, ("hvha", "lvha", "hvla", "lvla"), strict=True))
@@ -27,12 +30,24 @@ QUADRANT_OF = dict(zip(licensed.CORNERS, ("hvha", "lvha", "hvla", "lvla"), stric
 )
 def test_ratings_land_on_their_trials_with_the_axes_the_right_way_round(name, ratings, first_s, kinds):
     (recording,) = datasets.load([getattr(licensed, name)(Path(name), 1)], "eeg", Reading(ratings=ratings))
-    corners = licensed.watched(int(name != "dreamer"))[1]
-    assert [span.label for span in recording.spans] == [QUADRANT_OF[corner] for corner in corners]
+    assert sorted(span.label for span in recording.spans) == sorted(QUADRANT_OF.values())
+    for span in recording.spans:
+        (part,) = filter(
+            None, (one.between(span.start_s, span.end_s) for one in recording.chunks if one.stream.electrodes)
+        )
+        power = scipy.signal.welch(part.values.T, 128, nperseg=128)[1].mean(0)
+        assert span.label == QUADRANT_OF[tuple(np.sign(power[[10, 24]] / power[16] - (8, 2)))]
     assert (recording.spans[0].start_s, recording.spans[0].length_s) == (first_s, 20)
     assert {chunk.stream.kind for chunk in recording.chunks} == {Kind.EEG, *kinds}
     assert all(4 < chunk.values.mean() < 6 for chunk in recording.chunks if chunk.stream.kind is Kind.EDA)
     assert (recording.baseline and recording.baseline.to_s) == (30 if name == "dreamer" else None)
+
+
+def test_eeg_that_was_band_passed_as_amigoss_was_keeps_its_electrodes(data):
+    raw = pandas.read_csv(next(data.glob("formats/emotiv-gameemo/*Raw*.csv")))[list(videos.EPOC)].to_numpy(float)
+    passed = scipy.signal.sosfiltfilt(scipy.signal.butter(4, (4, 45), "bandpass", fs=128, output="sos"), raw, axis=0)
+    found = signals.estimates(Model(BUNDLED["eeg"]), [Chunk.regular(amigos._EEG, 0, passed)])[10:]
+    assert np.mean([one.modalities["eeg"].measures["good_electrodes"] for one in found]) > 12
 
 
 def test_training_on_deap_and_testing_on_dreamer_finds_what_was_planted(lab):
@@ -84,6 +99,16 @@ def test_descriptors_see_nothing_from_the_answer_on_and_name_no_app():
     assert found["t.size.highest_30s"] == pytest.approx([np.arcsinh(2), np.nan], nan_ok=True)
     assert found["t.app.count_STILL_30s"] == pytest.approx([np.log(16), 0])
     assert not any("Mail" in name for name in found)
+
+
+def test_k_emophones_counters_tell_no_time_and_a_stray_file_or_row_stops_nothing():
+    root, rows = licensed.k_emophone(Path("k"), 2), np.arange(-3000, 12_000)
+    steps = pandas.DataFrame({"timestamp": [0, *licensed.START_MS + 10_007 * rows[1:]], "totalSteps": 2 * rows})
+    steps.to_csv(root / "Sensor/P01/StepCount.csv", index=False)
+    (root / "Sensor/P01/._HR.csv").write_bytes(bytes(99))
+    (root / "Sensor/P01/CallEvent.csv").write_text("\n")
+    (view,) = k_emophone.views(root)
+    assert np.ptp(view.features.values[:, np.char.startswith(view.features.names, "stepcount")], axis=0).max() == 0
 
 
 def test_k_emophones_tables_give_the_same_after_a_spreadsheet_saved_them():

@@ -21,10 +21,12 @@ from rigs import sessions, signals
 from rigs.command import answer, told
 from wer_monitor.devices.errors import MonitorError
 from wer_monitor.devices.events import Chunk, Kind, Mark, Rating, Stream
+from wer_monitor.devices.session.conditions import Condition
 from wer_monitor.devices.session.reader import Session
 from wer_monitor.devices.ticks import with_ticks
+from wer_monitor.monitor import replay
 from wer_monitor.offline import datasets
-from wer_monitor.offline.labels.session import Sources
+from wer_monitor.offline.labels.session import Placing, Sources, keep
 from wer_monitor.offline.study import findings, means, visits
 
 HOSTILE = '=HYPERLINK("x")</svg><script>$\\x$\t\x07\nü'
@@ -110,6 +112,29 @@ def test_mixed_models_and_people_who_were_trained_on_are_flagged_and_nobody_coun
     first.manifest.model_copy(update={"person": "p-0123abcd"}).write(first.folder)
     with pytest.raises(MonitorError, match="had no --person"):
         flags()
+
+
+def test_conditions_that_fit_no_marker_and_a_cut_are_flagged_and_a_replay_keeps_its_label_files(study):
+    session = Session.below(study)[0]
+    shutil.copytree(session.folder, "one")
+    session.manifest.model_copy(update={"conditions": [Condition(marker="rest", label="calm")]}).write(Path("one"))
+    Path("one/session.xdf").write_bytes(Path("one/session.xdf").read_bytes()[:-5000])
+    found = findings.of(visits.read([Path("one")], Sources()), 10, 90)
+    assert ([flag[:12] for flag in found.flags[1:]], found.conditions) == (["Cut short or", "No condition"], [])
+    Path("spans.csv").write_text("session,start,end,label\none,0,100,easy\n")
+    keep(Session.at(Path("one")), Path("spans.csv"), Placing())
+    replay("one", record="again", duration_s=110)
+    assert [block.name for block in visits.read([Path("again")], Sources())[0].blocks] == ["easy"]
+
+
+def test_one_person_in_both_groups_does_not_make_a_contrast_paired():
+    def group(name, people, values):
+        by_person = dict(zip(people, values, strict=True))
+        return findings.Level(name, "arousal", 0, None, 1, 1, by_person), means.over_units(values)
+
+    high, low = [0.5, 0.6, 0.8, -0.1], [-0.5, -0.3, -0.4, 0.0]
+    contrast = findings._contrast(group("B", "abcx", high), group("A", "defx", low), 7)
+    assert contrast.interval == pytest.approx(scipy.stats.ttest_ind(high, low, equal_var=False).confidence_interval())
 
 
 def test_without_conditions_each_marker_starts_one(study):

@@ -43,7 +43,7 @@ function draw() {
   people.forEach((one, at) => show($("overview").children[at].lastChild, one, () => overviewPanel(one)));
 }
 
-function drawPerson({ status, origin, electrodes, neighbours }) {
+function drawPerson({ people, status, origin, electrodes, neighbours }) {
   const { estimate } = status, { rows, cards } = known, reference = cards.wearable?.reference;
   const events = known.events.map(([time, ...rest]) => [Math.max(0, time - (origin ?? time)), ...rest]);
   show($("elapsed"), clock(status.elapsed));
@@ -59,7 +59,7 @@ function drawPerson({ status, origin, electrodes, neighbours }) {
   show($("models"), Object.values(cards).map((card) => card.id), () => Object.entries(cards).map((entry) => modelPanel(...entry)));
   show($("events"), events.slice(-50), () => events.slice(-50).reverse().map(([second, kind, words]) =>
     html("li", {}, html("span", { class: "soft" }, `${clock(second)} ${kind} `), words)));
-  showControls(status, everybody);
+  showControls(status, people.filter((one) => !one.ended).map((one) => one.person));
   drawTimeline($("timeline"), rows, events, Object.keys(estimate.modalities), +$("span").value);
   drawTraces($("traces"), known.traces, Math.max(status.elapsed, ...[...known.traces.values()].map((one) => Math.min(one.times.at(-1), status.elapsed + 1))));
 }

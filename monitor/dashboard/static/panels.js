@@ -73,7 +73,8 @@ function modelPanel(name, { id, provider, caveat, limits, terms, sources, method
     html("p", { class: "soft" }, `Data: ${sources.map((one) => `${one.name} (${one.credit})`).join("; ")}. Terms: ${terms}.`));
 }
 
-function overviewPanel({ arousal, valence, confidence, modalities, recording_stopped }) {
+function overviewPanel({ arousal, valence, confidence, modalities, recording_stopped, ended }) {
+  if (ended) return [badge("bad", "✕ not measured"), html("p", {}, ended)];
   const states = Object.entries(modalities).map(([name, [status, reason, caveat]]) => [
     html("div", { class: "row" }, TITLES[name], badge(...STATES[status])),
     html("small", {}, sentence(STATES[status][0] === "bad" ? reason : caveat)),
