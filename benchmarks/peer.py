@@ -38,7 +38,7 @@ class Peer:
         try:
             peaks = nk.ppg_findpeaks(nk.ppg_clean(pulse, sampling_rate=64), sampling_rate=64)["PPG_Peaks"]
             values = [*nk.hrv_time(peaks, sampling_rate=64).iloc[0], *nk.eda_process(eda, sampling_rate=4)[0].mean()]
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             values = [0.0]
         features = torch.tensor(np.resize(np.nan_to_num(values), (1, self.width))).float()
         with torch.inference_mode():

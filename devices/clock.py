@@ -173,7 +173,7 @@ class ClockMap:
             # What follows a step within the chunk needs room too.
             self._anchor(track, first, end, arrival - (len(stamps) - 1 - run[-1]) * _APART_S, ahead_s)
             shifted = stamps[run] + track.offset_s + self._drift_s * track.shared
-            times += map(track.place, shifted.tolist(), intervals_s[run].tolist())
+            times += map(track.place, shifted.tolist(), intervals_s[run].tolist(), strict=False)
             track.stamp = end
         return np.array(times)
 

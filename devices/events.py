@@ -40,7 +40,7 @@ class Chunk:
     values: Floats
 
     @classmethod
-    def regular(cls, stream: Stream, start: float, values: Floats) -> "Chunk":
+    def regular(cls, stream: Stream, start: float, values: Floats) -> Chunk:
         """Samples at the stream's own rate, the first of them at `start`."""
         return cls(stream, start + np.arange(len(values)) / stream.rate_hz, values.reshape(len(values), -1))
 
@@ -48,7 +48,7 @@ class Chunk:
     def time(self) -> float:
         return float(self.times[0])
 
-    def between(self, start: float, end: float) -> "Chunk | None":
+    def between(self, start: float, end: float) -> Chunk | None:
         """The samples from `start` up to, but without, `end`."""
         first, last = self.times.searchsorted((start, end))
         return Chunk(self.stream, self.times[first:last], self.values[first:last]) if last > first else None

@@ -130,5 +130,5 @@ def _dates(cell: str) -> set[datetime]:
     orders = (False,) if re.match(r"\d{4}", cell) else (False, True)
     try:
         return {parse(cell, dayfirst=order, default=datetime(1970, 1, 1)) for order in orders}
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return set()

@@ -23,7 +23,7 @@ class Columns:
     modalities: Mapping[str, tuple[tuple[str, ...], tuple[str, ...]]] = field(default_factory=dict[str, Any])
     """The classes and the measures of each."""
 
-    def widened(self, readings: Iterable[tuple[str, Reading]], classes_of: ClassesOf) -> "Columns":
+    def widened(self, readings: Iterable[tuple[str, Reading]], classes_of: ClassesOf) -> Columns:
         """With all that these modalities' readings can hold."""
         found = dict(self.modalities)
         for name, reading in readings:
@@ -31,7 +31,7 @@ class Columns:
             found[name] = _union(classes, classes_of(reading.model)), _union(measures, reading.measures)
         return self if found == self.modalities else Columns(found)
 
-    def of(self, estimates: Iterable[Estimate], classes_of: ClassesOf) -> "Columns":
+    def of(self, estimates: Iterable[Estimate], classes_of: ClassesOf) -> Columns:
         """Widened for each model that gave any of these."""
         readings = {one.model: (name, one) for estimate in estimates for name, one in estimate.modalities.items()}
         return self.widened(readings.values(), classes_of)

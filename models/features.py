@@ -41,13 +41,13 @@ class Features:
     signals: list[Signal]
 
     @classmethod
-    def joined(cls, parts: Sequence["Features"]) -> "Features":
+    def joined(cls, parts: Sequence[Features]) -> Features:
         elapsed_s, values = (
             np.concatenate([getattr(part, name) for part in parts]) for name in ("elapsed_s", "values")
         )
         return cls(elapsed_s, parts[0].names, values, [signal for part in parts for signal in part.signals])
 
-    def rows(self, chosen: list[int]) -> "Features":
+    def rows(self, chosen: list[int]) -> Features:
         return Features(self.elapsed_s[chosen], self.names, self.values[chosen], [self.signals[at] for at in chosen])
 
 

@@ -24,9 +24,9 @@ class Settings:
     front_end: str | None = None
     whisper_folder: Path | None = None
     gate_db: float | None = None
-    windows: "WindowSource | None" = None
+    windows: WindowSource | None = None
     """The voice's, where they do not come from sound."""
-    keep_heard: "Callable[[Heard], None] | None" = None
+    keep_heard: Callable[[Heard], None] | None = None
 
 
 def by_modality(files: Sequence[Path], device: Device) -> dict[Modality, Model]:

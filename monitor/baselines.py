@@ -66,6 +66,6 @@ class Baselines:
 def _read(path: Path) -> _File | None:
     try:
         return _File.model_validate_json(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         log.warning("The baseline %s is damaged or of a newer format, and is not used.", path)
         return None

@@ -101,7 +101,7 @@ class Config(BaseModel):
     prompts: Annotated[list[Prompt], _OneOrMore] = []
     rating_scale: Annotated[str, AfterValidator(_scale)] = USUAL_SCALE
 
-    def of(self, person: Person) -> "Config":
+    def of(self, person: Person) -> Config:
         own = person.model_dump(exclude_unset=True, exclude={"model", "baseline"})
         return self.model_copy(update=own | ({"source": person.source} if person in self.people else {}))
 

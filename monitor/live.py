@@ -74,6 +74,6 @@ class Live:
             except Exception as error:
                 self._inbox.put(error)
 
-        thread = threading.Thread(target=contextvars.copy_context().run, args=(guarded,), name=name, daemon=True)
+        thread = threading.Thread(target=guarded, name=name, daemon=True, context=contextvars.copy_context())
         thread.start()
         return thread

@@ -89,7 +89,7 @@ class Run:
     estimates: Iterator[list[Estimate]]
     """One person's at a time. Advancing it runs the monitor."""
     address: Address | None = None
-    desks: "Sequence[Desk]" = ()
+    desks: Sequence[Desk] = ()
     """Only a run that is paced has these."""
 
     def classes_of(self, model: str) -> Sequence[str]:

@@ -61,7 +61,7 @@ class Search:
         sources: Sequence[str],
         look: Look,
         ask: Ask | None,
-        shared: "dict[str, Search] | None" = None,
+        shared: dict[str, Search] | None = None,
     ) -> None:
         """`shared` has what the searches of several people have taken, by address. Those take only what is named."""
         slots = [_Slot(name, profile.routes) for name, profile in profiles.items()]

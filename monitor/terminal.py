@@ -9,9 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import TypeVar
 
-_T = TypeVar("_T")
 _TAME = re.compile(r"[\w@:./ (),-]+")
 
 screen = threading.Lock()
@@ -61,7 +59,7 @@ def read_line() -> str:
     return os.read(sys.stdin.fileno(), 1024).decode(errors="replace").strip()
 
 
-def ask_which(noun: str, choices: Sequence[_T], heading: str = "In reach") -> _T | None:
+def ask_which[T](noun: str, choices: Sequence[T], heading: str = "In reach") -> T | None:
     with screen:
         for step_aside in before_question:
             step_aside()

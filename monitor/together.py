@@ -60,7 +60,7 @@ def side_by_side(people: Mapping[str, Batches]) -> Batches:
                     raise item
                 left -= item is None
                 yield from filter(None, [item])
-    except (GeneratorExit, KeyboardInterrupt):
+    except GeneratorExit, KeyboardInterrupt:
         if failed:
             log.error(_FAILED.format(", ".join(failed)))
         raise

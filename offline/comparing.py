@@ -41,7 +41,7 @@ class Answers(NamedTuple):
     said: Sequence[Floats]
 
     @classmethod
-    def of(cls, model: Model, blocks: Sequence[Block]) -> "Answers":
+    def of(cls, model: Model, blocks: Sequence[Block]) -> Answers:
         return cls(model.header, [block.said_by(model) for block in blocks])
 
 

@@ -90,7 +90,7 @@ def describe(
         own, values = times[known], values[known]
         names, measure = _of_text(values) if values.dtype.kind == "U" else (_OF_NUMBERS, partial(_of_numbers, values))
         for length_s in lengths_s:
-            parts = map(slice, own.searchsorted(ends - length_s), own.searchsorted(ends))
+            parts = map(slice, own.searchsorted(ends - length_s), own.searchsorted(ends), strict=True)
             rows = np.array([measure(part) if part.stop > part.start else [*map(absent, names)] for part in parts])
             found |= {f"{table}.{column}.{name}_{length_s}s": row for name, row in zip(names, rows.T, strict=True)}
     return found

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
@@ -12,7 +12,6 @@ from ..models.card import FORMAT, FORMAT_KEY, HEADER_KEY, Header
 from ..models.model import Model
 from ..models.runtime import Device
 
-_T = TypeVar("_T")
 _OPSET, _IR_VERSION = 18, 9
 _Ends = Mapping[str, tuple[int, Sequence[int | str]]]
 """The type and shape of each input or output."""
@@ -72,7 +71,7 @@ def loaded(content: bytes) -> Model:
     return from_file(content, lambda path: Model(path, Device.CPU))
 
 
-def from_file(content: bytes, load: Callable[[Path], _T]) -> _T:
+def from_file[T](content: bytes, load: Callable[[Path], T]) -> T:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "model.onnx")).write_bytes(content)
         return load(path)

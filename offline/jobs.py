@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextvars import ContextVar
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import psutil
@@ -24,7 +24,6 @@ from . import cache
 
 log = logging.getLogger(__name__)
 
-_T = TypeVar("_T")
 _Done = tuple[Any, list[tuple[int, str]]]
 """A result, and the level and text of each message that came with it."""
 _WORKER_BYTES = 1.5e9
@@ -61,16 +60,16 @@ def on_cluster(address: str | None) -> Generator[None]:
             _cluster.reset(token)
 
 
-def run(
+def run[T](
     description: str,
-    work: Callable[..., _T],
+    work: Callable[..., T],
     arguments: Sequence[tuple[Any, ...]],
     *,
     device: str = "cpu",
     local: bool = False,
     cached: bool = False,
     beside: tuple[Any, ...] = (),
-) -> list[_T]:
+) -> list[T]:
     """`local` work reads this computer's files. `beside` follows each job's arguments, outside the cache's key."""
     places = [cache.place_of(work, item) for item in arguments] if cached else []
     done: list[_Done | None] = [cache.read(place) for place in places] or [None] * len(arguments)

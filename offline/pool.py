@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from ..models.card import Score
 from . import metrics
 from .tasks import Axis, Task
 
-_Key = TypeVar("_Key")
 AS_RECORDED, POOLED = "as recorded", "all"
 
 
@@ -38,13 +36,13 @@ class Trial:
     graph: tuple[list[str], Floats] | None = None
     """The nodes of an EEG model that were present, and the mean weights between them."""
 
-    def rows(self, chosen: Bools) -> "Trial":
+    def rows(self, chosen: Bools) -> Trial:
         plain = None if self.plain is None else self.plain[chosen]
         return replace(self, targets=self.targets[chosen], said=self.said[chosen], plain=plain)
 
 
-def grouped(trials: Iterable[Trial], key: Callable[[Trial], _Key]) -> dict[_Key, list[Trial]]:
-    groups: dict[_Key, list[Trial]] = {}
+def grouped[Key](trials: Iterable[Trial], key: Callable[[Trial], Key]) -> dict[Key, list[Trial]]:
+    groups: dict[Key, list[Trial]] = {}
     for trial in trials:
         groups.setdefault(key(trial), []).append(trial)
     return groups
@@ -103,11 +101,11 @@ class Pool:
         return round(float(np.isin(self.present, offered).mean()) / len(offered), 4) if len(offered) else None
 
     @property
-    def logistic(self) -> "Pool | None":
+    def logistic(self) -> Pool | None:
         plain = [replace(trial, said=trial.plain, plain=None) for trial in self.trials if trial.plain is not None]
         return Pool(plain) if len(plain) == len(self) else None
 
-    def among(self, classes: Collection[str]) -> "Pool":
+    def among(self, classes: Collection[str]) -> Pool:
         return Pool(trial.rows(rows) for trial, rows in zip(self.trials, self._of(classes), strict=True))
 
     def column(self, axis: Axis) -> int:

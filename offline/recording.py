@@ -77,11 +77,11 @@ class Recording:
         values = min(self.chunks, key=lambda chunk: chunk.stream.kind).values
         return bool(self.heard) or len(np.unique(values[np.isfinite(values)])) > 3
 
-    def with_baseline(self, rest: SetBaseline | None) -> "Recording":
+    def with_baseline(self, rest: SetBaseline | None) -> Recording:
         """In place of all that it had."""
         return replace(self, baseline=rest, changes=())
 
-    def shifted(self, by_s: float) -> "Recording":
+    def shifted(self, by_s: float) -> Recording:
         """With what counts from its first sample counted from `by_s` later."""
 
         def moved(rest: SetBaseline) -> SetBaseline:

@@ -21,7 +21,7 @@ def find(look_s: float) -> list[Sender]:
     return [radio.sender(ROUTE, advert, _session, _DROPPED) for advert in bands]
 
 
-async def _session(client: "BleakClient", link: Link) -> None:
+async def _session(client: BleakClient, link: Link) -> None:
     def deliver(sensor: e4_packets.Sensor, unpacker: e4_packets.Unpacker, data: bytes) -> None:
         if samples := unpacker.unpack(data, time.monotonic()):
             link.send(sensor.stream, *samples)

@@ -34,11 +34,11 @@ class Strap:
         self._name, self._stream = name, Stream(Kind.BEATS, 0.0, device)
         self._rates_alone, self._gave_intervals = 0, False
 
-    async def session(self, client: "BleakClient", link: Link) -> None:
+    async def session(self, client: BleakClient, link: Link) -> None:
         await self.subscribe(client, link)
         await radio.wait(client, link)
 
-    async def subscribe(self, client: "BleakClient", link: Link) -> None:
+    async def subscribe(self, client: BleakClient, link: Link) -> None:
         chain = BeatChain()
 
         def deliver(data: bytes) -> None:

@@ -29,7 +29,7 @@ def _is_muse(advert: radio.Advert) -> bool:
     return radio.uuid("fe8d") in advert.services or advert.name.startswith(("Muse-", "MuseS-"))
 
 
-async def _session(client: "BleakClient", link: Link) -> None:
+async def _session(client: BleakClient, link: Link) -> None:
     async def say(text: str) -> None:
         await client.write_gatt_char(CONTROL, muse_packets.command(text), response=False)
 
@@ -46,7 +46,7 @@ async def _session(client: "BleakClient", link: Link) -> None:
             await say(_HALT)
 
 
-async def _subscribe(client: "BleakClient", link: Link) -> tuple[str, ...]:
+async def _subscribe(client: BleakClient, link: Link) -> tuple[str, ...]:
     """Returns the commands that start this kind of headband."""
     joiner, unpacker = muse_packets.Joiner(), muse_packets.AthenaUnpacker()
 

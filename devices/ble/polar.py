@@ -53,7 +53,7 @@ class _Sensor:
         self._said: set[str] = set()
         self._short_lives = 0
 
-    async def session(self, client: "BleakClient", link: Link) -> None:
+    async def session(self, client: BleakClient, link: Link) -> None:
         pmd = _Pmd(client, link, self._device)
         try:
             await self._measure(client, link, pmd)
@@ -63,7 +63,7 @@ class _Sensor:
                 await self._strap.subscribe(client, link)
             await radio.wait(client, link)
 
-    async def _measure(self, client: "BleakClient", link: Link, pmd: "_Pmd") -> None:
+    async def _measure(self, client: BleakClient, link: Link, pmd: _Pmd) -> None:
         if self._short_lives >= _SHORT_LIVES:
             raise _Unusable("the link keeps failing when raw signals are asked for")
         started_s = time.monotonic()
@@ -85,7 +85,7 @@ class _Sensor:
         finally:
             await pmd.stop(*pmd.running)
 
-    async def _measure_optically(self, pmd: "_Pmd") -> None:
+    async def _measure_optically(self, pmd: _Pmd) -> None:
         with contextlib.suppress(_Unusable):
             await pmd.start(Measure.ACC)
         try:
@@ -110,7 +110,7 @@ class _Sensor:
 class _Pmd:
     """The service on one connection."""
 
-    def __init__(self, client: "BleakClient", link: Link, device: str) -> None:
+    def __init__(self, client: BleakClient, link: Link, device: str) -> None:
         self._client, self._link, self._device = client, link, device
         self.offered: set[Measure] = set()
         self.running: set[Measure] = set()

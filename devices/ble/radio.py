@@ -6,14 +6,13 @@ import threading
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ..link import Link, RouteError, Sender
 
 if TYPE_CHECKING:
     from bleak import BleakClient
 
-_T = TypeVar("_T")
 _FIND_S, _CONNECT_S = 3.0, 15.0
 _POLL_S = 0.1
 _REMEDY = "switch it on and allow this program to use it, or plug in a Bluetooth LE adapter"
@@ -76,7 +75,7 @@ def sender(route: str, advert: Advert, session: Session, dropped: str = "the lin
 
 
 async def wait(
-    client: "BleakClient", link: Link, at_most_s: float = float("inf"), until: Callable[[], object] = lambda: False
+    client: BleakClient, link: Link, at_most_s: float = float("inf"), until: Callable[[], object] = lambda: False
 ) -> bool:
     """Let notifications come in. False as soon as the link is no longer wanted."""
     deadline_s = time.monotonic() + at_most_s
@@ -89,11 +88,11 @@ async def wait(
     return False
 
 
-async def subscribe(client: "BleakClient", characteristic: str, take: Callable[[bytes], None]) -> None:
+async def subscribe(client: BleakClient, characteristic: str, take: Callable[[bytes], None]) -> None:
     await client.start_notify(characteristic, lambda _, data: take(bytes(data)))
 
 
-def has(client: "BleakClient", characteristic: str) -> bool:
+def has(client: BleakClient, characteristic: str) -> bool:
     return client.services.get_characteristic(characteristic) is not None
 
 
@@ -101,7 +100,7 @@ def uuid(short: str) -> str:
     return f"0000{short}-0000-1000-8000-00805f9b34fb"
 
 
-def _run(work: Coroutine[Any, Any, _T]) -> _T:
+def _run[T](work: Coroutine[Any, Any, T]) -> T:
     from bleak.exc import BleakError
 
     try:
@@ -128,7 +127,7 @@ async def _scan(look_s: float) -> list[Advert]:
 
 
 @contextlib.asynccontextmanager
-async def _connect(address: str) -> AsyncGenerator["BleakClient"]:
+async def _connect(address: str) -> AsyncGenerator[BleakClient]:
     from bleak import BleakClient, BleakScanner
 
     device = await BleakScanner.find_device_by_address(address, _FIND_S)

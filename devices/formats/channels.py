@@ -72,7 +72,7 @@ class Choice:
     factors: Floats
     size: Size
 
-    def at(self, rate_hz: float) -> "Choice":
+    def at(self, rate_hz: float) -> Choice:
         return replace(self, stream=replace(self.stream, rate_hz=rate_hz))
 
     def convert(self, values: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Hints:
     """Of a table without times."""
     zone: tzinfo | None = None
     """Of times that name none. None is this computer's."""
-    streams: Sequence["Custom"] = ()
+    streams: Sequence[Custom] = ()
     """The config's own descriptions of LSL streams."""
     quiet: bool = False
     """The channels that are left out are known, and need no message."""

@@ -60,7 +60,7 @@ class Sheet(Cells):
         self._line = after
 
     @classmethod
-    def find(cls, path: Path, head: bytes, score: Callable[[list[str]], int]) -> "Sheet | None":
+    def find(cls, path: Path, head: bytes, score: Callable[[list[str]], int]) -> Sheet | None:
         """The table under the first of the lines whose cells score highest as a header, if any scores."""
         lines = first_lines(head)
         headers = [split(line, separator_of(line)) for line in lines]

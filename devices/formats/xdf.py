@@ -34,7 +34,7 @@ class _Source:
 
     path: Path
     track: Track
-    description: "Description"
+    description: Description
     shift_s: float = 0.0
 
     def __post_init__(self) -> None:
@@ -134,7 +134,7 @@ def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     return Recorded(frozenset(layout.stream.kind for _, layout in signals), clock, merged(parts, _TWO_PEOPLE))
 
 
-def _describe(path: Path, track: Track, hints: Hints) -> "Description":
+def _describe(path: Path, track: Track, hints: Hints) -> Description:
     from ..lsl.publishers import Description
 
     name, type_, source_id = ((track.info.findtext(tag) or "").strip() for tag in ("name", "type", "source_id"))
@@ -195,7 +195,7 @@ def _chunk_ends(source: _Source) -> tuple[Floats, Floats]:
     return np.concatenate(places).astype(float), np.concatenate(ends)
 
 
-def _chunks(source: _Source, layout: "Layout") -> Iterator[Chunk]:
+def _chunks(source: _Source, layout: Layout) -> Iterator[Chunk]:
     blocks = ((stamps, layout.convert(values)) for stamps, values, _ in source.batches())
     if layout.stream.kind is Kind.BEATS:
         stamps, intervals_s = _joined(blocks)

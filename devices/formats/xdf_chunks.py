@@ -64,7 +64,7 @@ def index(path: Path) -> tuple[Element, list[Track]]:
                     file.seek(body + 4)
                     tracks[number].offsets.append((at, *struct.unpack("<dd", file.read(16))))
                 at = end
-        except (ValueError, LookupError, ParseError, struct.error):
+        except ValueError, LookupError, ParseError, struct.error:
             log.warning("%s is cut short or damaged after %d of its %d bytes, and is read up to there.", path, at, size)
     return header, list(tracks.values())
 

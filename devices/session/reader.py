@@ -40,7 +40,7 @@ class Session:
     manifest: Manifest
 
     @classmethod
-    def at(cls, path: Path) -> "Session | None":
+    def at(cls, path: Path) -> Session | None:
         """The session that `path` is the folder or the XDF file of."""
         folder = path.parent if path.name in (LOG, MANIFEST) else path
         if not (folder / MANIFEST).is_file() or not (folder / LOG).is_file():
@@ -56,7 +56,7 @@ class Session:
             raise damaged from error
 
     @classmethod
-    def below(cls, path: Path) -> list["Session"]:
+    def below(cls, path: Path) -> list[Session]:
         """That one, or those in the folder `path`, down to three folders deep."""
         if session := cls.at(path):
             return [session]
@@ -133,7 +133,7 @@ class Session:
                         if headers:
                             yield tracks[content[:4]], b""
                     at, ended = at + 5 + length, tag == STREAM_FOOTER
-            except (ValueError, LookupError, TypeError, ParseError, struct.error):
+            except ValueError, LookupError, TypeError, ParseError, struct.error:
                 log.warning("%s is damaged after %d of its %d bytes, and is read up to there.", path, at, size)
                 return
         if not (ended or quiet or headers):

@@ -43,7 +43,7 @@ def baseline(
         )
 
 
-def _followed(remote: "Remote") -> dict[str, Any]:
+def _followed(remote: Remote) -> dict[str, Any]:
     from rich.console import Console
     from rich.progress import Progress
 

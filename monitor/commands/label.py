@@ -57,7 +57,7 @@ def label(
             tables.print_spans(f"{session.folder}, of {session.manifest.person}", own.spans, own.remarks())
 
 
-def _renamed(sessions: "list[Session]", person: str) -> "list[Session]":
+def _renamed(sessions: list[Session], person: str) -> list[Session]:
     from ...devices.session.layout import checked_person, is_unnamed
     from ..terminal import say
 

@@ -32,7 +32,7 @@ def own_settings(modality: Modality, class_weight: list[str] | None, **settings:
     return given
 
 
-def label_sources(files: list[Path] | None, at: str | None, scale: str | None, config: "Config") -> "Sources":
+def label_sources(files: list[Path] | None, at: str | None, scale: str | None, config: Config) -> Sources:
     from ...models.ratings import scale_of
     from ...offline.labels.session import Placing, Sources
 
@@ -43,8 +43,8 @@ def label_sources(files: list[Path] | None, at: str | None, scale: str | None, c
 
 
 def reading(
-    sessions: "list[Session]", modality: Modality, sources: "Sources", config: "Config", own: dict[str, Any]
-) -> "Reading":
+    sessions: list[Session], modality: Modality, sources: Sources, config: Config, own: dict[str, Any]
+) -> Reading:
     """How sessions are to be read. It takes the ratings out of `own`, and for voice fills in what that lacks."""
     from ...offline.datasets.sessions import Reading, front_end_in
 

@@ -51,7 +51,7 @@ def rate(
         _ask(remote, settings, prompt["text"] if (prompt := remote.status["prompt"]) else QUESTION)
 
 
-def _follow(remote: "Remote", settings: dict[str, object]) -> None:
+def _follow(remote: Remote, settings: dict[str, object]) -> None:
     """It shows no estimates, so it can face the participant."""
     from ..control.client import Gone
     from ..terminal import say
@@ -70,7 +70,7 @@ def _follow(remote: "Remote", settings: dict[str, object]) -> None:
         time.sleep(_POLL_S)
 
 
-def _ask(remote: "Remote", settings: dict[str, object], question: str) -> None:
+def _ask(remote: Remote, settings: dict[str, object], question: str) -> None:
     from ...devices.table import as_number
     from ...models.ratings import scale_of
     from ..control import client, replies

@@ -100,7 +100,7 @@ def train(
         _swap(remote, out, present, comparison.clearly_better)
 
 
-def _whom(person: str | None, sessions: "list[Session]", public: list[Path]) -> str | None:
+def _whom(person: str | None, sessions: list[Session], public: list[Path]) -> str | None:
     """The person to adapt to. Sessions of one person alone can mean nothing else."""
     people = sorted({session.manifest.person for session in sessions})
     if person is None:
@@ -114,7 +114,7 @@ def _whom(person: str | None, sessions: "list[Session]", public: list[Path]) -> 
     return person
 
 
-def _monitor(modality: Modality, person: str | None, pid: int | None, needed: bool) -> "Remote | None":
+def _monitor(modality: Modality, person: str | None, pid: int | None, needed: bool) -> Remote | None:
     from ..control import client
 
     if needed or pid:
@@ -128,8 +128,8 @@ def _monitor(modality: Modality, person: str | None, pid: int | None, needed: bo
 
 
 def _present(
-    modality: Modality, file: Path | None, remote: "Remote | None", config: "Config", person: str | None, front_end: str
-) -> "Model":
+    modality: Modality, file: Path | None, remote: Remote | None, config: Config, person: str | None, front_end: str
+) -> Model:
     from ...models.model import BUNDLED, Model
     from ...offline.graph import loaded
     from ..choice import choose, named
@@ -142,7 +142,7 @@ def _present(
     return chosen.get(modality) or Model(BUNDLED.get(modality) or BUNDLED[f"voice-{front_end}"], Device.CPU)
 
 
-def _swap(remote: "Remote", file: Path, present: "Model", better: bool) -> None:
+def _swap(remote: Remote, file: Path, present: Model, better: bool) -> None:
     from ..control import replies
     from ..terminal import quoted, say
 

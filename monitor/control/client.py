@@ -49,7 +49,7 @@ def running(person: str | None = None, pid: int | None = None) -> list[Remote]:
             ) from error
         except ConnectionRefusedError:
             address.withdraw()
-        except (OSError, ValueError, http.client.HTTPException, _Foreign):
+        except OSError, ValueError, http.client.HTTPException, _Foreign:
             continue
     return [remote for remote in found if person in (None, remote.status["person"])]
 

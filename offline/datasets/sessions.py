@@ -38,7 +38,7 @@ class Reading:
     ratings: str = "self"
     """Which of AMIGOS's labels count."""
 
-    def for_model(self, model: Model) -> "Reading":
+    def for_model(self, model: Model) -> Reading:
         return replace(self, front_end=front_end_of(model)) if model.modality is Modality.VOICE else self
 
 

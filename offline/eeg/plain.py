@@ -24,7 +24,7 @@ class Plain:
     logistic: Logistic
 
     @classmethod
-    def fit(cls, windows: Windows, task: Task, settings: Settings) -> "Plain":
+    def fit(cls, windows: Windows, task: Task, settings: Settings) -> Plain:
         scaler, weights = Scaler.fit(windows.values), windows.weighted(task, settings)[1]
         memory = 0.5 * settings.earlier_window
         inputs = _inputs(scaler, memory, windows.values, np.random.default_rng(0) if settings.drop_nodes else None)

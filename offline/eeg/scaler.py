@@ -25,7 +25,7 @@ class Scaler:
     """Scales each node's features, and takes a site's overall level out of them: (nodes, 2 QUANTITIES, the same)."""
 
     @classmethod
-    def fit(cls, values: np.typing.NDArray[np.float32]) -> "Scaler":
+    def fit(cls, values: np.typing.NDArray[np.float32]) -> Scaler:
         """Sites share their scales, so that the pattern over the scalp survives. A change from calm keeps its zero."""
         seen = np.flatnonzero(~np.isnan(values[:, nodes.FLAGS]).all(0))
         newest = values[:, : nodes.EPOCH_COLUMNS].reshape(-1, *nodes.EPOCH_SHAPE)[:, -1, seen].astype(float)

@@ -39,10 +39,10 @@ class Windows:
     """Each one's place in KINDS."""
 
     @classmethod
-    def join(cls, parts: Sequence["Windows"]) -> "Windows":
+    def join(cls, parts: Sequence[Windows]) -> Windows:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def rows(self, chosen: Bools) -> "Windows":
+    def rows(self, chosen: Bools) -> Windows:
         return Windows(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def weighted(self, task: Task, settings: Settings) -> tuple[Floats, Floats]:

@@ -44,7 +44,7 @@ class LabelFile:
     _separator: str
 
     @classmethod
-    def open(cls, path: Path) -> "LabelFile":
+    def open(cls, path: Path) -> LabelFile:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise MonitorError(f"{path} is not a file, or is over {MAX_BYTES // 10**6} MB.")
         for number, line in zip(range(1, _TITLE_LINES + 1), _lines(path), strict=False):

@@ -29,7 +29,7 @@ class Lesson:
     """1 for high, -1 for low and 0 for neither: (windows, the model's axes)."""
 
     @classmethod
-    def of(cls, blocks: Sequence[Block], draft: Draft) -> "Lesson":
+    def of(cls, blocks: Sequence[Block], draft: Draft) -> Lesson:
         """The good windows, evenly thinned where a class has many."""
         classes, axes, counts = draft.header.classes, draft.header.axes, [len(block.good) for block in blocks]
         shares = np.array([[(b.span.shares or {b.span.label: 1.0}).get(name, 0.0) for name in classes] for b in blocks])
@@ -38,7 +38,7 @@ class Lesson:
         features = Features.joined([block.features.rows(block.good.tolist()) for block in blocks])
         return cls(features, targets, np.sign(sides)).thinned(_MOST_WINDOWS)
 
-    def thinned(self, most: int) -> "Lesson":
+    def thinned(self, most: int) -> Lesson:
         labels = self.targets.argmax(1)
         members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
         rows = np.concatenate([some[np.unique(np.linspace(0, len(some) - 1, most).astype(int))] for some in members])

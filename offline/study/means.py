@@ -25,7 +25,7 @@ class Mean:
         half = float(quantile(self.freedom)) * self.error
         return None if math.isnan(half) else (self.value - half, self.value + half)
 
-    def __sub__(self, other: "Mean") -> "Mean":
+    def __sub__(self, other: Mean) -> Mean:
         """Of independent ones, with Welch's degrees of freedom."""
         variance = self.error**2 + other.error**2
         parts = self.error**4 / self.freedom + other.error**4 / other.freedom

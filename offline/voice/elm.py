@@ -32,7 +32,7 @@ class Layer:
     """Of the random units against the direct links."""
 
     @classmethod
-    def fit(cls, values: Singles, width: int, gain: float, height: float, seed: int) -> "Layer":
+    def fit(cls, values: Singles, width: int, gain: float, height: float, seed: int) -> Layer:
         rng, inputs = np.random.default_rng(seed), min(_INPUTS, values.shape[1])
         signs = rng.choice(np.array((-1, 1), np.int8), (inputs, width))
         deviation = values.std(0)
@@ -60,13 +60,13 @@ class Sums:
     moments: Singles
 
     @classmethod
-    def of(cls, layer: Layer, values: Singles, labels: Ints, weights: Floats, classes: int) -> "Sums":
+    def of(cls, layer: Layer, values: Singles, labels: Ints, weights: Floats, classes: int) -> Sums:
         roots = np.sqrt(weights, dtype=np.float32)[:, None]
         rows = layer(values) * roots
         return cls(rows.T @ rows, rows.T @ (np.eye(classes, dtype=np.float32)[labels] * roots))
 
     @classmethod
-    def total(cls, parts: Sequence["Sums"]) -> "Sums":
+    def total(cls, parts: Sequence[Sums]) -> Sums:
         gram, moments = parts[0].gram.copy(), parts[0].moments.copy()
         for part in parts[1:]:
             gram += part.gram

@@ -18,7 +18,7 @@ class Packed:
     weights: dict[str, Sound]
 
     @classmethod
-    def of(cls, name: str, whisper_folder: Path | None) -> "Packed":
+    def of(cls, name: str, whisper_folder: Path | None) -> Packed:
         return cls(name, whisper_weights.load(whisper_folder) if name == Whisper.name else {})
 
     def open(self) -> FrontEnd:

@@ -24,7 +24,7 @@ class Novelty:
     """(features, directions)"""
 
     @classmethod
-    def fit(cls, layer: Layer, values: Singles) -> "Novelty":
+    def fit(cls, layer: Layer, values: Singles) -> Novelty:
         lib: Any = extmath
         standard = layer.standard(values[:: 1 + len(values) // _MOST_WINDOWS])
         count = min(_DIRECTIONS, len(standard) // 4 + 1)
@@ -44,7 +44,7 @@ class Temperature:
     power: float = 0.0
 
     @classmethod
-    def fit(cls, logits: Floats, labels: Ints, weights: Floats, novelty: Floats) -> "Temperature":
+    def fit(cls, logits: Floats, labels: Ints, weights: Floats, novelty: Floats) -> Temperature:
         """The one that makes the labels most likely."""
         rows = np.arange(len(labels))
         return max(

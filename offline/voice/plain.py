@@ -23,7 +23,7 @@ class Plain:
     logistic: Logistic
 
     @classmethod
-    def fit(cls, clips: Sequence[Clip], layer: Layer, acted: tuple[str, ...]) -> "Plain":
+    def fit(cls, clips: Sequence[Clip], layer: Layer, acted: tuple[str, ...]) -> Plain:
         rng, counts = np.random.default_rng(0), Counter(clip.label for clip in clips)
         windows = [(clip.label, np.vstack((clip.clean.values, clip.varied))) for clip in clips]
         labels, values = zip(*((label, rng.choice(rows)) for label, rows in windows if len(rows)), strict=True)

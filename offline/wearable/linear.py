@@ -42,7 +42,7 @@ class Scaler:
     scale: Floats
 
     @classmethod
-    def fit(cls, values: Floats, weights: Floats) -> "Scaler":
+    def fit(cls, values: Floats, weights: Floats) -> Scaler:
         known = ~np.isnan(values) * weights[:, None]
         total = known.sum(0) + 1e-12
         centre = np.nansum(values * known, 0) / total
@@ -75,7 +75,7 @@ class Plain:
     logistic: Logistic
 
     @classmethod
-    def fit(cls, windows: Windows) -> "Plain":
+    def fit(cls, windows: Windows) -> Plain:
         windows = windows.of(windows.labels >= 0)
         weights = balance(windows)
         scaler = Scaler.fit(windows.values, weights)

@@ -60,7 +60,7 @@ class Windows:
     datasets: Ints
     variations: Ints
 
-    def of(self, chosen: Bools) -> "Windows":
+    def of(self, chosen: Bools) -> Windows:
         columns = self.labels, self.people, self.datasets, self.variations
         return Windows(self.task, self.names, self.values[chosen], *(column[chosen] for column in columns))
 

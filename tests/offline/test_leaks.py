@@ -44,7 +44,7 @@ def test_shuffled_labels_score_at_chance(people, lab):
         length_s, first_s = (105, 0) if modality == "wearable" else (20, 60)
         labels = rng.permutation(CLASSES[modality] * 4).tolist()
         starts = first_s + length_s * np.arange(8.0)
-        return replace(recording, spans=tuple(map(Span, starts, starts + length_s, labels)))
+        return replace(recording, spans=tuple(map(Span, starts, starts + length_s, labels, strict=True)))
 
     recordings = [shuffled(recording) for recording in recordings]
     figures = summary.figures_of(

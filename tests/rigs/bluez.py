@@ -1,5 +1,5 @@
 """A fake BlueZ on a private D-Bus, with emulated devices in reach. bleak's real Linux back end talks to it."""
-# ruff: noqa: F821, F722  (dbus-fast reads D-Bus signatures from string annotations.)
+# ruff: noqa: F821, F722, UP037  (dbus-fast reads D-Bus signatures from string annotations.)
 
 import asyncio
 import itertools
