@@ -1,5 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+# The tests start many processes, and each would compile torch anew.
+unexport PYTHONDONTWRITEBYTECODE
 data = $(addprefix $(WER_MONITOR_DATA)/,$1)
 TRAIN = $(BIN)/wer-monitor train --overwrite --out models/bundled/$(@:model-%=%).onnx
 

@@ -5,14 +5,18 @@ subgraph nodes carry their label as an input. Each layer also has a weight for t
 features would otherwise be a quarter of what it sees.
 """
 
+import warnings
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import GCNConv
 
 from .wearable import edges as subgraph_edges
 from .wearable.edges import FARTHEST, NEAREST
+
+# It warns of a layer of its own that is not used here.
+with warnings.catch_warnings(action="ignore", category=FutureWarning):
+    from torch_geometric.nn import GCNConv
 
 LAYERS, HIDDEN = 3, 96
 

@@ -87,7 +87,7 @@ def describe(
     for column, values in series.items():
         values = values[order]
         known = values != "" if values.dtype.kind == "U" else np.isfinite(values)
-        own, values = times[known], values[known]
+        own, values = times.compress(known), values[known]
         names, measure = _of_text(values) if values.dtype.kind == "U" else (_OF_NUMBERS, partial(_of_numbers, values))
         for length_s in lengths_s:
             parts = map(slice, own.searchsorted(ends - length_s), own.searchsorted(ends), strict=True)

@@ -20,7 +20,7 @@ class Logistic:
     @classmethod
     def fit(cls, task: Task, scaled: NDArray[np.floating], labels: Ints, weights: Floats, penalty: float) -> Logistic:
         """`penalty` is set against the mean loss."""
-        model: Any = LogisticRegression(C=1 / penalty, max_iter=100)
+        model: Any = LogisticRegression(alpha=penalty, max_iter=100)
         with warnings.catch_warnings(action="ignore"):  # It may stop at max_iter, which bounds its time.
             return cls(task, model.fit(scaled, labels, sample_weight=weights / weights.sum()))
 

@@ -128,7 +128,7 @@ def unbroken(chunks: Sequence[Chunk]) -> list[Chunk]:
     """One stream's samples, without repeats, in a chunk for each stretch between gaps."""
     stream = chunks[0].stream
     times, values = np.concatenate([one.times for one in chunks]), np.concatenate([one.values for one in chunks])
-    if not (new := np.append(True, times[1:] > np.maximum.accumulate(times)[:-1])).all():
+    if not (new := np.concatenate(([True], times[1:] > np.maximum.accumulate(times)[:-1]))).all():
         times, values = times[new], values[new]
     gaps = np.flatnonzero(np.diff(times) > (GAP_S + 1 / stream.rate_hz if stream.rate_hz else np.inf)) + 1
     return [Chunk(stream, *part) for part in zip(np.split(times, gaps), np.split(values, gaps), strict=True)]

@@ -60,7 +60,7 @@ def figures_of(pool: Pool) -> dict[str, Any]:
 def confusion_of(pool: Pool) -> dict[str, dict[str, int]]:
     """For each true class, how often each answer was given."""
     truths, called, classes = np.concatenate(pool.truths), np.concatenate(pool.called), pool.task.classes
-    answers: Ints = np.append(np.union1d(pool.present, pool.offered), -1)
+    answers: Ints = np.concatenate((np.union1d(pool.present, pool.offered), [-1]))
     return {
         classes[truth]: {(*classes, NO_ESTIMATE)[at]: int(((truths == truth) & (called == at)).sum()) for at in answers}
         for truth in pool.present

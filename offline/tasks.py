@@ -70,7 +70,7 @@ class Task:
         highs, priors = np.array(list(self.axes.values())).reshape(-1, len(self.classes)).T, self.priors
         high, low = (highs == 1) / (priors @ (highs == 1)), (highs == 0) / (priors @ (highs == 0))
         between: Floats = 2 / (priors @ np.isin(highs, (0, 1)))
-        return high - low, np.where(high + low > 0, high + low, between)
+        return high - low, high + low + (high + low == 0) * between
 
     def with_axes(self, probabilities: Floats) -> Floats:
         """(windows, classes + axes)"""

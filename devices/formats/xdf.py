@@ -182,7 +182,7 @@ def _unix_minus_recorder(path: Path, unix: _Source, others: list[_Source]) -> fl
         log.warning("%s has streams on two clocks that nothing in it links, so they start together.", path)
         return (unix.first or 0) - min(source.first or 0 for source in others)
     log.info("%s has streams on two clocks. Their order in the file aligns them, to about half a second.", path)
-    return float(np.nanmedian(ends[among] - np.interp(places[among], known_places, known)))
+    return float(np.nanmedian(np.compress(among, ends - np.interp(places, known_places, known))))
 
 
 def _chunk_ends(source: _Source) -> tuple[Floats, Floats]:

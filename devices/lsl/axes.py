@@ -26,7 +26,7 @@ class Axes:
             return None
         # An axis that was opened sooner, or lost nothing, holds samples that the others never will.
         start = max(rows[0, 0] for rows in self._waiting) - _TOGETHER_S
-        aligned = [rows[np.maximum.accumulate(rows[:, 0]) >= start] for rows in self._waiting]
+        aligned = [rows[np.maximum.accumulate(rows[:, 0]).searchsorted(start) :] for rows in self._waiting]
         count = min(map(len, aligned))
         self._waiting = [rows[count:] for rows in aligned]
         return (aligned[0][:count, 0], np.column_stack([rows[:count, 1] for rows in aligned])) if count else None

@@ -81,7 +81,7 @@ class Inlet:
         # Without this the first pull fetches the description, and hangs for ever if the sender has died.
         self.description = _ask(self._inlet, stream)
         rows = max(1, min(int(_MAX_PULL_S * rate_hz), _MAX_PULL_VALUES // max(1, channels)))
-        self._buffer = np.empty((rows, channels), self._inlet.value_type)
+        self._buffer: NDArray[np.number] = np.empty((rows, channels), self._inlet.value_type)
 
     def open(self) -> None:
         try:

@@ -53,7 +53,7 @@ class Reference:
         unknown = np.full((1, QUANTITIES), np.nan)
         self._calmness = np.vstack((self._calmness, calmness))
         self._slots = np.concatenate((self._slots, np.full((1, SLOTS, QUANTITIES), np.nan)))
-        self._admitted = np.append(self._admitted, 0)
+        self._admitted = np.pad(self._admitted, (0, 1))
         self._running, self._recorded = np.vstack((self._running, unknown)), np.vstack((self._recorded, unknown))
         for mean in (self._block, self._resting):
             mean.totals = np.pad(mean.totals, ((0, 0), (0, 1), (0, 0)))

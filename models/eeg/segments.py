@@ -104,7 +104,7 @@ class Segments:
         return rows.reshape(len(stops), -1, COLUMNS)
 
     def _powers(self, traces: Floats) -> Floats:
-        return np.matmul(np.square(traces @ self._transform), _WEIGHTS)
+        return np.square(traces @ self._transform) @ _WEIGHTS
 
 
 def _bridge(traces: Floats) -> None:

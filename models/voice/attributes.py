@@ -76,7 +76,8 @@ def _pitch(power: Sound) -> tuple[Sound, Sound]:
     """
     flattened = np.sqrt(power[:, _PITCH_BINS])
     correlations = flattened @ _TO_LAGS / (flattened.sum(1, keepdims=True) + 1e-3)
-    return _PITCHES[correlations.argmax(1)], correlations.max(1)
+    peaks: list[int] = correlations.argmax(1).tolist()
+    return _PITCHES[peaks], correlations.max(1)
 
 
 def _course(contours: Sound) -> Sound:
@@ -93,5 +94,5 @@ def _course(contours: Sound) -> Sound:
 def _rhythm(energy: Sound) -> Sound:
     """How strongly the loudness swings at rates up to each of _RHYTHMS_HZ."""
     swings = np.abs(np.fft.rfft(energy - energy.mean(), 256)) ** 2 / len(energy)
-    edges = (np.append(0, _RHYTHMS_HZ) * 256 * _HOP / RATE_HZ).astype(int)
+    edges = (np.array([0, *_RHYTHMS_HZ]) * 256 * _HOP / RATE_HZ).astype(int)
     return np.log(np.add.reduceat(swings, edges)[:-1] + 1e-3)

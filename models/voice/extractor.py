@@ -89,7 +89,8 @@ class Extractor:
         values[:, : self._own] = heard.values
         features = Features(heard.elapsed_s, self.names, values, list(heard.signals))
         good = [at for at, signal in enumerate(heard.signals) if signal.status is Status.OK]
-        scores = dict(zip(good, self._model.inspect(features.rows(good), "scores") if good else (), strict=True))
+        given: Floats = self._model.inspect(features.rows(good), "scores") if good else np.empty(0)
+        scores: dict[int, Floats] = dict(zip(good, given, strict=True))
         for at, (second, signal) in enumerate(zip(seconds, heard.signals, strict=True)):
             if signal.measures:
                 baseline = self._kind or ("running" if speaker.heard else "none")

@@ -40,4 +40,4 @@ def log_mel(samples: Sound) -> Sound:
     """As Whisper takes it, but not padded to 30 s: (1, BANDS, frames)."""
     powers = power_spectra(np.pad(samples, _LENGTH // 2, "reflect"), _TAPER, _HOP)[:-1]
     levels = np.log10(_BANK.T @ powers.T * _USUAL_POWER + 1e-10)
-    return np.add(np.maximum(levels, levels.max() - 8)[None] / 4, 1, dtype=np.float32)
+    return (np.maximum(levels, levels.max() - 8)[None] / 4).astype(np.float32) + 1

@@ -20,7 +20,7 @@ _FILTERED = RATE_HZ // 2 + _LAGS[-1]
 # From three seconds of interleaved axes to the last _FILTERED band-passed samples, and from those to each lag's second.
 _TAPS = np.array([np.pad(_BAND, (2 * at + 1, 3 * RATE_HZ - 28 - 2 * at)) for at in range(_FILTERED)])
 _FILTER = np.ascontiguousarray(np.kron(_TAPS.T, np.eye(3)), dtype=np.float64)
-_LAGGED = 3 * (_LAGS[-1] - np.append(0, _LAGS))[:, None] + np.arange(3 * RATE_HZ // 2)
+_LAGGED = 3 * (_LAGS[-1] - np.pad(_LAGS, (1, 0)))[:, None] + np.arange(3 * RATE_HZ // 2)
 
 
 class Motion:

@@ -1,7 +1,6 @@
 """Cuts a stream into whole seconds, so that nothing downstream depends on how its samples were delivered."""
 
 import math
-from typing import cast
 
 import numpy as np
 
@@ -55,7 +54,7 @@ class Seconds:
         age_s = points - times[nearest]
         whole = ((age_s >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
         samples = values.take(nearest, 0).reshape(last - first, rate, -1)
-        flags = cast("list[bool]", whole.tolist())
+        flags = whole.tolist()
         if not all(flags):
             samples[~whole] = np.nan
         self.ring.release(max(0, int(nearest[-1])))

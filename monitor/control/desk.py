@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -36,6 +37,8 @@ RATED_S, ANSWER_S = 120.0, 120.0
 """How far back a rating reaches by default, and for how long a prompt waits."""
 _ROLLBACKS = 3
 _TRIAL_S = 60
+_loader = ThreadPoolExecutor(1, "loader")
+"""Each further thread that loaded models would keep a heap of its own."""
 _LONGEST_MARK = 1000
 
 
@@ -141,7 +144,7 @@ class Desk:
         with self._swapping:
             if not tried:
                 _try_apart(path if path.exists() else BUNDLED.get(str(path), path))
-            model = named(path, None, self._device)
+            model = _loader.submit(named, path, None, self._device).result()
             refuse_unused(model, list(self.running.models))
             self.running.engine.tracks[model.modality].check(model)
             if (old := self.running.models[model.modality]).id != model.id:

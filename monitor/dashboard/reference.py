@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import onnx
 
+from ...devices.events import Floats
 from ...models.model import Model
 
 
@@ -15,7 +16,7 @@ def laid_out(model: Model) -> dict[str, Any] | None:
     if "reference.nodes" not in tensors:
         return None
     features, labels = np.hsplit(lib.numpy_helper.to_array(tensors["reference.nodes"]), [-len(model.header.classes)])
-    unit = features / np.linalg.norm(features, axis=1, keepdims=True).clip(1e-9)
+    unit: Floats = features / np.sqrt(np.square(features).sum(1, keepdims=True) + 1e-18)
     places = np.linalg.svd(unit - unit.mean(0), full_matrices=False)[0][:, :2]
     return {
         "classes": model.header.classes,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...devices.events import Chunk, Event, Floats, Kind, Stream
+from ...devices.events import Chunk, Event, Floats, Ints, Kind, Stream
 
 _SHOWN_S, _MOST_CHANNELS = 30.0, 32
 _LEVEL_HZ = 20
@@ -46,8 +46,8 @@ class Traces:
 
 def drawn(stream: Stream, chunks: Sequence[Chunk], origin: float) -> dict[str, Any]:
     name, unit, rate_hz = _SHOWN[stream.kind]
-    times = np.concatenate([chunk.times for chunk in chunks])
-    shown = times > times[-1] - _SHOWN_S
+    times = np.maximum.accumulate(np.concatenate([chunk.times for chunk in chunks]))
+    shown = slice(int(times.searchsorted(float(times[-1]) - _SHOWN_S)), None)
     times, values = times[shown], np.concatenate([chunk.values[:, :_MOST_CHANNELS] for chunk in chunks])[shown]
     starts = _bins(times, rate_hz)
     means = np.add.reduceat(values, starts) / np.diff(starts, append=len(times))[:, None]
@@ -62,6 +62,6 @@ def drawn(stream: Stream, chunks: Sequence[Chunk], origin: float) -> dict[str, A
     }
 
 
-def _bins(times: Floats, rate_hz: float) -> Any:
+def _bins(times: Floats, rate_hz: float) -> Ints:
     """Where each begins."""
     return np.flatnonzero(np.diff(np.floor(times * rate_hz), prepend=-np.inf))

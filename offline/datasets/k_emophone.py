@@ -118,7 +118,9 @@ def _answers(root: Path) -> dict[str, Floats]:
         )
     people = np.array([re.sub(r"\s", "", str(code)).upper() for code in frame["pcode"]])
     rows, scheduled = np.column_stack((times, ratings)), np.isfinite(descriptors.numbers(frame, "scheduledtime", file))
-    return {str(person): np.unique(rows[scheduled & (people == person)], axis=0) for person in np.unique(people)}
+    return {
+        str(person): np.unique(rows.compress(scheduled & (people == person), 0), axis=0) for person in np.unique(people)
+    }
 
 
 def _digest(file: Path) -> str:

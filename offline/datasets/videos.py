@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.io
@@ -56,7 +56,8 @@ def table(value: Any, shape: tuple[int | None, ...], what: str) -> Floats:
     if values.ndim != len(shape) or any(size not in (None, own) for size, own in zip(shape, values.shape, strict=True)):
         found = " x ".join(map(str, values.shape))
         raise MonitorError(f"{what} is {found}, where the published file has {expected}. Use that file.")
-    return np.where(np.isfinite(values), values, np.nan)
+    # Single precision halves the gigabytes that these sets take.
+    return cast("Floats", np.where(np.isfinite(values), values, np.nan))
 
 
 def rated(start_s: float, end_s: float, valence: float, arousal: float, scale: Scale, what: str) -> list[Span]:
@@ -77,7 +78,9 @@ def joined(source: Source, person: str, trials: Sequence[Trial], rest_s: float |
     """
     name, chunks, spans, start_s = f"{source.name}/{person}", list[Chunk](), list[Span](), 0.0
     if not rest_s:
-        trials = [trials[at] for at in np.random.default_rng(zlib.crc32(name.encode())).permutation(len(trials))]
+        trials = [
+            trials[at] for at in np.random.default_rng(zlib.crc32(name.encode())).permutation(len(trials)).tolist()
+        ]
     for trial in trials:
         own = [Chunk.regular(stream, start_s, values) for stream, values in trial.samples.items()]
         length_s = next(len(chunk.times) / chunk.stream.rate_hz for chunk in own if chunk.stream.kind is Kind.EEG)

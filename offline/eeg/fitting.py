@@ -77,7 +77,7 @@ def train(windows: Windows, task: Task, settings: Settings, seed: int = 0, devic
         return (0.5 + network.memory).clamp(0, 1) * settings.earlier_window
 
     def loss(step: int) -> Tensor:
-        x, mask = scaler(values[batches[step]], memory())
+        x, mask = scaler(values[torch.as_tensor(batches[step])], memory())
         x[..., :-1] += settings.feature_noise * noise * torch.randn_like(x[:, :1, :, :-1])
         x[:, :, : scaler.sites, :-1] += settings.person_noise * noise * torch.randn_like(x[:, :1, :1, :-1])
         logits, _, graph_loss = network(x, dropped(mask, scaler, rng) if settings.drop_nodes else mask)

@@ -122,7 +122,7 @@ def _on_grid(stream: Stream, chunks: Sequence[Chunk]) -> tuple[Floats, Floats, f
     parts = unbroken(chunks)
     times, values = np.concatenate([part.times for part in parts]), np.concatenate([part.values for part in parts])
     steps = np.diff(times) * stream.rate_hz
-    places = np.append(0, np.where(steps > 1.5, np.rint(steps), 1).cumsum()).astype(int)
+    places = np.cumulative_sum(np.where(steps > 1.5, np.rint(steps), 1), include_initial=True).astype(int)
     stamps, rows = np.full(places[-1] + 1, np.nan), np.full((places[-1] + 1, stream.channels), np.nan)
     stamps[places], rows[places] = times, values
     return stamps, rows, round(float(places[-1] / (times[-1] - times[0])), 6) if places[-1] else stream.rate_hz

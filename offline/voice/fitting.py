@@ -91,7 +91,7 @@ def fit(clips: Sequence[Clip], settings: Settings) -> Fitted:
     sums = {
         (fold, dataset): Sums.of(layer, windows.values[rows], windows.labels[rows], windows.weights[rows], len(acted))
         for fold, dataset in set(zip(folds.tolist(), windows.datasets.tolist(), strict=True))
-        if (rows := (folds == fold) & (windows.datasets == dataset)).any()
+        if len(rows := np.flatnonzero((folds == fold) & (windows.datasets == dataset)))
     }
     penalty = settings.penalty * (windows.values.shape[1] + settings.width)
 
@@ -174,7 +174,8 @@ def _conversations(
         places = np.unique(order[windows.clips[rows]], return_inverse=True)[1]
         for session in range(places.max() // _CALIBRATION_CLIPS + 1):
             speaker, chosen = Speaker(fitted.voices), places // _CALIBRATION_CLIPS == session
-            for row in rows[chosen][places[chosen].argsort(kind="stable")]:
+            spoken: list[int] = rows[chosen][places[chosen].argsort(kind="stable")].tolist()
+            for row in spoken:
                 offsets[row], variances[row] = speaker.offset, speaker.variance
                 speaker.add(scores[row], float(windows.qualities[row]))
     weights = windows.weights[usable] / windows.qualities[usable]

@@ -99,7 +99,7 @@ def _temperatures(logits: Tensor, windows: Windows) -> tuple[float, Floats]:
     """The least loss of held-out `logits`, and the temperatures that give it."""
     candidates, weights = np.geomspace(0.7, 20, 50), balance(windows)
     rows = np.random.default_rng(0).choice(len(weights), _CALIBRATED_ON, p=weights)
-    logits, labels = logits[rows], torch.as_tensor(windows.labels[rows])
+    logits, labels = logits[torch.as_tensor(rows)], torch.as_tensor(windows.labels[rows])
     losses = torch.stack([_losses(logits / value, labels, windows.task, 0.0).mean(0) for value in candidates])
     return float(losses.amin(0).sum()), candidates[losses.argmin(0).numpy()]
 
@@ -138,7 +138,7 @@ class Training:
         labelled = np.unique(sampler.labelled(sampler.people, settings.labelled_nodes))
         unlabelled = np.arange(len(sampler.pool))[: settings.unlabelled_nodes]
         # Views of one recording share windows. Between two equal nodes, torch and ONNX would choose differently.
-        features = self._features[np.concatenate((labelled, sampler.pool[unlabelled]))].cpu().numpy()
+        features = self._features[torch.as_tensor(np.concatenate((labelled, sampler.pool[unlabelled])))].cpu().numpy()
         first = np.isin(np.arange(len(features)), np.unique(features, axis=0, return_index=True)[1])
         labelled, unlabelled = labelled[first[: len(labelled)]], unlabelled[first[len(labelled) :]]
         nodes, adjacency = self._subgraph(labelled, unlabelled, len(unlabelled))

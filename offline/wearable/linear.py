@@ -113,7 +113,7 @@ def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
     windows = windows.of(windows.labels >= 0)
     weights, absolute = balance(windows), windows.values[:, baseline.ABSOLUTE_COLUMNS]
     scaler, names = Scaler.fit(absolute, weights), np.array(windows.task.classes)[windows.labels]
-    model: Any = LogisticRegression(C=1 / _PENALTY, max_iter=500, tol=1e-5)
+    model: Any = LogisticRegression(alpha=_PENALTY, max_iter=500, tol=1e-5)
     slopes = model.fit(scaler(absolute), ~np.isin(names, _UNAROUSED), sample_weight=weights).coef_[0] / scaler.scale
     calm = names == "calm"
     scores = np.nansum((absolute[calm] - scaler.centre) * slopes, 1)

@@ -101,7 +101,7 @@ def test_a_closed_pipe_ends_cleanly():
         process.stdout.readline()
         process.stdout.close()
         assert process.wait(30) == 0
-        assert len(process.stderr.read().splitlines()) == 1
+        assert [line.split()[0] for line in process.stderr.read().splitlines()] == [b"Simulated", b"Dashboard:"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

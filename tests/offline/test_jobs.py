@@ -78,7 +78,7 @@ def cluster(loopback, tmp_path):
 
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, data, tmp_path, lab, monkeypatch):
     cluster, processes = cluster
-    members = [f"stress-predict/Raw_data/S0{number}" for number in range(2, 10)]
+    members = [f"stress-predict/Raw_data/S{number:02}" for number in (2, *range(4, 12))]
     # The workers' folders do not have this path.
     root = linked(data, tmp_path, "stress-predict/Processed_data", *members).relative_to(tmp_path)
     short = recipe("gcn-labels", steps=30, validation_people=1, label_shares="[1, 0.5]")
