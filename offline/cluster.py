@@ -56,7 +56,7 @@ class Cluster:
                 while not futures[0].done():
                     self._require_workers()
                     with contextlib.suppress(TimeoutError):
-                        _lib.wait(futures[0], _PATIENCE_S)
+                        futures[0].exception(_PATIENCE_S)
                 result = pickle.loads(futures.pop(0).result())
             yield result
 

@@ -101,6 +101,9 @@ def _results(jobs: Sequence[tuple[Any, ...]], device: str, local: bool) -> Itera
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     # After an error it also warns of the jobs that it has cancelled.
     warnings.filterwarnings("ignore", ".*tasks which were still being processed")
+    # Or glibc returns a worker's large tensors to the system after each step, which then takes half as long again.
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
     workers = _workers(device) if len(jobs) > 1 else 1
     with lib.parallel_config("loky", inner_max_num_threads=1):
         yield from lib.Parallel(workers, return_as="generator")(lib.delayed(_in)(Path.cwd(), job) for job in jobs)

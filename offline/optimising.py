@@ -1,11 +1,12 @@
 """The settings that both networks have, and the steps of their training."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import torch
 from pydantic import BaseModel, ConfigDict, Field
-from torch import Tensor, nn
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Amount = Annotated[float, Field(ge=0, le=1000)]
@@ -21,6 +22,8 @@ class Optimising(BaseModel):
 
     def descend(self, network: nn.Module, loss: Callable[[int], Tensor], steps: int) -> Iterator[int]:
         """Gives the number of steps that are left, after each."""
+        import torch
+
         optimiser: torch.optim.Optimizer = (torch.optim.AdamW if self.optimiser == "adamw" else torch.optim.Adam)(
             network.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
         )
@@ -35,6 +38,8 @@ class Optimising(BaseModel):
 
 
 def seed_torch(seed: int) -> None:
+    import torch
+
     torch.manual_seed(seed)  # pyright: ignore[reportUnknownMemberType]
     # The matrices are small, and one thread makes the result the same on any number of cores.
     torch.set_num_threads(1)

@@ -35,10 +35,10 @@ class LearnedGraph(nn.Module):
         """The graph (B, N, N), and its loss as a mean over nodes and features: a sum would swamp the cross-entropy."""
         mean = x.mean(1)
         gaps = (mean[:, :, None] - mean[:, None]).abs()
-        graph = (torch.relu(gaps @ self.weight + self.bias) + ABSENT * (1 - mask[:, None])).softmax(2) * mask[
-            :, :, None
-        ]
-        loss = (graph * (gaps.square().mean(3) + _SPARSITY * graph)).sum() / mask.sum()
+        scores = torch.relu(gaps @ self.weight + self.bias) + ABSENT * (1 - mask[:, None])
+        graph, lengths = scores.softmax(2) * mask[:, :, None], mean.square().sum(2)
+        distances = (lengths[:, :, None] + lengths[:, None] - 2 * mean @ mean.mT) / mean.shape[2]
+        loss = (graph * (distances + _SPARSITY * graph)).sum() / mask.sum()
         return graph, loss
 
 

@@ -1,6 +1,7 @@
 """Training and scoring an EEG model, start to finish. Whoever is scored took no part in any fitting."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,13 +16,15 @@ from ..recording import Recording
 from ..scoring import scores as scores
 from ..tasks import Task
 from . import cards
-from .export import to_onnx
-from .fitting import Fitted, fit
 from .labels import task_of
-from .plain import Plain
 from .settings import Settings
 from .trials import run_fusion, run_trials
 from .windows import Windows, windows_of
+
+# These load torch, which scoring a finished model, or refusing the data, need not wait for.
+if TYPE_CHECKING:
+    from .fitting import Fitted
+    from .plain import Plain
 
 Weights = dict[str, float] | None
 
@@ -32,6 +35,9 @@ def require(recordings: Sequence[Recording]) -> None:
 
 def train(recordings: Sequence[Recording], plan: Plan, class_weight: Weights = None) -> tuple[bytes, list[Fold]]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
+    from .export import to_onnx
+    from .fitting import fit
+
     recordings, settings = [one for one in recordings if one.spans], Settings(class_weights=class_weight or {})
     task, windows = _prepare(recordings, plan.seed, settings)
     trials, folds = _cross_validate(recordings, windows, task, settings, plan, with_body=False)
@@ -75,6 +81,8 @@ def _prepare(recordings: Sequence[Recording], seed: int, settings: Settings) -> 
 def _cross_validate(
     recordings: Sequence[Recording], windows: Windows, task: Task, settings: Settings, plan: Plan, with_body: bool
 ) -> tuple[list[Trial], list[Fold]]:
+    from .export import to_onnx
+
     device = jobs.torch_device(plan.device)
     arguments = [(windows, held_out, task, settings, plan.seed, device) for held_out in plan.split]
     fitted = jobs.run("Training each fold", _fit_fold, arguments, device=device)
@@ -100,6 +108,9 @@ def _cross_validate(
 def _fit_fold(
     windows: Windows, held_out: set[str], task: Task, settings: Settings, seed: int, device: str
 ) -> tuple[Fitted, Plain]:
+    from .fitting import fit
+    from .plain import Plain
+
     training = windows.rows(~np.isin(windows.people, list(held_out)))
     if len(np.unique(training.targets.argmax(1))) < 2:
         raise MonitorError(f"Without {min(held_out)}, the good EEG is all of one class. Add people who have another.")

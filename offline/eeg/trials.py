@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +24,9 @@ from ..tasks import Task
 from ..wearable.variations import excerpt, prolonged
 from . import variations
 from .labels import targets_at
-from .plain import Plain
+
+if TYPE_CHECKING:
+    from .plain import Plain
 
 FUSED, WEARABLE = "fused with the wearable model", "the wearable model alone"
 _NODE_OF = {**dict.fromkeys((Kind.ECG, Kind.BEATS, Kind.PULSE), "heart"), Kind.EDA: "gsr", Kind.EDA_CHANGE: "gsr"}

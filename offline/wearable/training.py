@@ -11,13 +11,11 @@ from ..pool import Trial
 from ..recipes import Fold, Plan
 from ..recording import Recording
 from . import cards
-from .export import to_onnx
-from .gcn_training import fit
 from .linear import Plain, fit_calm_rule
 from .scoring import scores as scores
 from .settings import Settings
 from .trials import run_trials
-from .windows import View, gather, views
+from .windows import View, Windows, gather, views
 
 FEWEST_PEOPLE = 6
 _NEEDED = ("calm", "stress")
@@ -64,7 +62,15 @@ def _cross_validate(
 
 
 def _fit(all_views: Sequence[View], card: Card, settings: Settings, seed: int, device: str) -> bytes:
-    return to_onnx(fit(gather(all_views, fixed_rule()), settings, seed, device), card)
+    return _trained(gather(all_views, fixed_rule()), card, settings, seed, device)
+
+
+def _trained(windows: Windows, card: Card, settings: Settings, seed: int, device: str) -> bytes:
+    """torch takes seconds to load, which scoring a finished model, or refusing the data, need not wait for."""
+    from .export import to_onnx
+    from .gcn_training import fit
+
+    return to_onnx(fit(windows, settings, seed, device), card)
 
 
 def _fit_fold(
@@ -73,4 +79,4 @@ def _fit_fold(
     training = [view for view in all_views if view.person not in held_out]
     rule = fit_calm_rule(training)
     windows = gather(training, rule)
-    return to_onnx(fit(windows, settings, seed, device), Card(caveat="", terms="")), rule, Plain.fit(windows)
+    return _trained(windows, Card(caveat="", terms=""), settings, seed, device), rule, Plain.fit(windows)

@@ -70,14 +70,13 @@ def test_variations_keep_labels_on_their_samples(data, tmp_path):
     assert Kind.EDA not in {chunk.stream.kind for chunk in direct.chunks}
 
 
-def test_train_then_score_on_others_then_replay(data, tmp_path):
+def test_train_then_score_on_others_then_replay(data, tmp_path, lab):
     names = ("S04", "S08", "S09", "S10", "S11", "S12", "S13", "S14")
     some = linked(data, tmp_path / "some", *(f"{STRESS}/{name}" for name in names))
     others = linked(data, tmp_path / "others", "wesad/S4", "wesad/S5")
-    trained = run("train", "wearable", some, "--out", "m.onnx", "--folds", 2, timeout=600)
-    assert trained.returncode == 0, trained.stderr
-    assert "arousal AUC" in trained.stdout
-    assert "Whoever gets the model" in trained.stderr
+    printed, said = lab.train("wearable", some, folds="2")
+    assert "arousal AUC" in printed
+    assert "Whoever gets the model" in said
 
     (listed,) = json.loads(run("models", "--model", "m.onnx", "--json").stdout)
     assert listed["classes"] == ["calm", "stress"]

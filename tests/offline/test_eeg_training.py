@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from wer_monitor.models.eeg import network
 from wer_monitor.models.eeg.extractor import Extractor
 from wer_monitor.models.estimate import EMOTIONS, QUADRANTS
 from wer_monitor.models.model import Model
-from wer_monitor.offline import scoring
+from wer_monitor.offline import recipes, scoring
 from wer_monitor.offline.eeg import export, fitting, labels, trials, windows
 from wer_monitor.offline.eeg.settings import Settings
 from wer_monitor.offline.playing import extract
@@ -101,15 +102,16 @@ def test_labels_that_fit_no_task_are_refused():
         labels.task_of([replace(recording, spans=(Span(0, 20, "lvha"), Span(20, 40, "anger")))])
 
 
-def test_train_on_eegmat_then_score_on_others_then_replay(data, tmp_path):
+def test_train_on_eegmat_then_score_on_others_then_replay(data, tmp_path, lab, monkeypatch):
+    recipe = recipes.of("eeg")
+    monkeypatch.setattr(recipe, "Settings", partial(recipe.Settings.func, calibrated=False))
     files = sorted(f"eegmat/{file.name}" for file in (data / "eegmat").glob("*.edf"))
     some, others = (
         signals.linked(data, tmp_path / "some", *files[:16]),
         signals.linked(data, tmp_path / "others", *files[16:24]),
     )
-    result = run("train", "eeg", some, "--out", "m.onnx", "--folds", 2, "--json", timeout=600)
-    assert result.returncode == 0, result.stderr
-    conditions = {score["condition"] for score in json.loads(result.stdout)["scores"]}
+    printed, _ = lab.train("eeg", some, folds="2", as_json=True)
+    conditions = {score["condition"] for score in json.loads(printed)["scores"]}
     assert {"4 electrodes, running baseline", "fused with the wearable model, recorded baseline"} <= conditions
     first = json.loads(run("evaluate", "eeg", others, "--model", "m.onnx", "--json").stdout)["scores"][0]
     assert (first["condition"], first["people"]) == ("19 electrodes, recorded baseline", 4)

@@ -1,7 +1,6 @@
 """Training new models on the sessions of several simulated people."""
 
 import json
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +9,8 @@ from rigs import sessions
 from rigs.command import answer, refusal, run, told
 from rigs.signals import START, linked
 from wer_monitor.devices.events import Chunk, SetBaseline, Tick
-from wer_monitor.models.modalities import Modality
 from wer_monitor.models.model import Model
 from wer_monitor.models.wearable.baseline import fixed_rule
-from wer_monitor.monitor.commands.train import train
 from wer_monitor.offline import datasets, labelled, recipes
 from wer_monitor.offline.datasets.sessions import Reading
 from wer_monitor.offline.playing import extract
@@ -39,21 +36,17 @@ def study(modality, people, labels, seconds=300, first=0):
         ("voice", ("neutral", "sad", "x"), ["neutral", "sadness"]),
     ],
 )
-def test_each_model_trains_on_sessions_and_is_compared_on_new_people(monkeypatch, capfd, modality, labels, classes):
-    if modality != "voice":
-        recipe = recipes.of(modality)
-        monkeypatch.setattr(recipe, "Settings", partial(recipe.Settings, steps=30))
+def test_each_model_trains_on_sessions_and_is_compared_on_new_people(lab, modality, labels, classes):
     folder = study(modality, 6, labels, 300 if modality == "wearable" else 160)
     study(modality, 1, None, 100, first=6)
-    train(Modality(modality), [folder], Path("new.onnx"), folds="3", as_json=True)
-    result = json.loads(capfd.readouterr().out)
-    header = Model(Path("new.onnx")).header
+    result = json.loads(lab.train(modality, folder, folds="3", as_json=True).out)
+    header = Model(Path("m.onnx")).header
     assert header.classes == classes
     assert header.card.caveat.startswith("trained on simulated signals")
     assert header.card.devices == []
     assert result["comparison"]["new"] > 0.8
     assert "Compared on 6 people" in result["comparison"]["verdict"]
-    assert "was trained on the people" in refusal(run("evaluate", modality, folder, "--model", "new.onnx"))
+    assert "was trained on the people" in refusal(run("evaluate", modality, folder, "--model", "m.onnx"))
 
 
 def test_unlabelled_sessions_feed_the_self_supervised_pool():

@@ -13,8 +13,6 @@ from dbus_fast.aio import MessageBus
 from dbus_fast.service import ServiceInterface, dbus_property, method
 from wer_monitor.devices.ble.radio import uuid
 
-from rigs.command import wait_for
-
 ADAPTER = "/org/bluez/hci0"
 BUS = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth>
 <policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>
@@ -154,9 +152,13 @@ class BlueZ:
         config.write_text(BUS.format(path))
         self.address = f"unix:path={path}"
         self._daemon = subprocess.Popen(
-            ["dbus-daemon", f"--config-file={config}", "--nofork", "--nopidfile"], stderr=subprocess.DEVNULL
+            ["dbus-daemon", f"--config-file={config}", "--nofork", "--nopidfile", "--print-address"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
-        wait_for(path.exists)
+        # Its socket exists a moment before it listens.
+        with self._daemon.stdout as printed:
+            assert printed.readline()
         devices = [E4(device) if isinstance(device, str) else device for device in devices]
         self.bands = {device.address: device for device in devices}
         self.adapter = Adapter("Adapter1", Powered=True, Roles=["central"])

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from wer_monitor.models.modalities import Modality
-from wer_monitor.monitor.commands import evaluate, experiment
+from wer_monitor.monitor.commands import evaluate, experiment, train
 from wer_monitor.monitor.terminal import show_messages
 from wer_monitor.offline import recipes
 
@@ -21,6 +21,12 @@ class Lab:
 
     def evaluate(self, modality, *data, **options):
         return self._answer(evaluate.evaluate, Modality(modality), list(data), **options)
+
+    def train(self, modality, *data, **options):
+        """What it printed, and what it said."""
+        self._capfd.readouterr()
+        train.train(Modality(modality), list(data), Path("m.onnx"), **options)
+        return self._capfd.readouterr()
 
     def experiment(self, name, *data, **options):
         return self._answer(experiment.experiment, str(name), list(data), **options)
