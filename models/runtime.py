@@ -70,8 +70,12 @@ def _without_cuda(ort: Any) -> str | None:
     """Why CUDA is not worth trying. Loading its libraries in vain would cost time and hundreds of megabytes."""
     if _CUDA not in ort.get_available_providers():
         return "this build of ONNX Runtime lacks it"
+    return None if has_nvidia_driver() else "there is no NVIDIA driver"
+
+
+def has_nvidia_driver() -> bool:
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
-        return "there is no NVIDIA driver"
-    return None
+        return False
+    return True

@@ -19,7 +19,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
 from ..devices.errors import MonitorError
-from ..models.runtime import Device
+from ..models.runtime import Device, has_nvidia_driver
 from . import cache
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ _turn = threading.RLock()
 
 
 def torch_device(device: Device) -> str:
-    if device is Device.CPU or (device is Device.AUTO and _cluster.get()):
+    if device is Device.CPU or (device is Device.AUTO and (_cluster.get() or not has_nvidia_driver())):
         return "cpu"
     if _cluster.get():
         return "cuda"

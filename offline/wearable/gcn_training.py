@@ -68,8 +68,10 @@ def fit(windows: Windows, settings: Settings, seed: int = 0, device: str = "cpu"
     labelled, task = windows.labels >= 0, windows.task
     halves = np.isin(windows.people, np.unique(windows.people[labelled])[::2])
     parts = torch.zeros((2, len(halves), len(task.classes) + len(task.axes)), dtype=torch.float64)
+    # As many passes over half the people as the whole makes over all.
+    shorter = settings.model_copy(update={"steps": (settings.steps + 1) // 2})
     for half in (halves, ~halves):
-        fitted, scored = Training(windows.of(half), settings, seed, device).run(), np.flatnonzero(~half & labelled)
+        fitted, scored = Training(windows.of(half), shorter, seed, device).run(), np.flatnonzero(~half & labelled)
         for rows in np.array_split(scored, 1 + len(scored) // _PREDICTED_AT_ONCE):
             parts[:, torch.as_tensor(rows)] = fitted.parts(windows.values[rows])
     own, direct = parts[:, torch.as_tensor(labelled)]

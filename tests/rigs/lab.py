@@ -1,4 +1,4 @@
-"""The offline commands in this process, which has torch loaded already, and with few steps of training."""
+"""The offline commands in this process, which has torch loaded already, and with few views and steps of training."""
 
 import json
 import re
@@ -8,13 +8,16 @@ from pathlib import Path
 from wer_monitor.models.modalities import Modality
 from wer_monitor.monitor.commands import evaluate, experiment, train
 from wer_monitor.monitor.terminal import show_messages
-from wer_monitor.offline import recipes
+from wer_monitor.offline import jobs, recipes
+from wer_monitor.offline.eeg import windows
 
 
 class Lab:
     def __init__(self, monkeypatch, capfd):
         self._capfd = capfd
         show_messages()
+        monkeypatch.setattr(jobs, "_workers", lambda _: 1)
+        monkeypatch.setattr(windows, "VIEWS", 8)
         for modality, settings in (("wearable", {"steps": 40}), ("eeg", {"steps": 15, "batch": 64})):
             recipe = recipes.of(modality)
             monkeypatch.setattr(recipe, "Settings", partial(recipe.Settings, **settings))
