@@ -15,9 +15,11 @@ from wer_monitor.devices import audio
 from wer_monitor.devices.events import Chunk, Event
 from wer_monitor.models.engine import Engine
 from wer_monitor.models.estimate import Estimate
+from wer_monitor.models.modalities import Modality
+from wer_monitor.models.opening import Settings, open_modality
 from wer_monitor.models.runtime import Device
 from wer_monitor.models.voice.hearing import WINDOW_S
-from wer_monitor.models.voice.opening import FRONT_ENDS, open_voice
+from wer_monitor.models.voice.opening import FRONT_ENDS
 from wer_monitor.monitor.outputs.files import json_lines
 from wer_monitor.offline import datasets
 
@@ -26,7 +28,9 @@ SECONDS = 150
 
 def compare(samples: np.ndarray, front_end: str, whisper_folder: Path | None) -> None:
     """Ours is the whole tick: speech detection, quality, front end, baseline, ELM, fusion and JSON."""
-    model, extractor = open_voice(None, front_end, whisper_folder, None, Device.CPU)
+    model, extractor = open_modality(
+        Modality.VOICE, None, Device.CPU, Settings(front_end=front_end, whisper_folder=whisper_folder)
+    )
     engine, write = Engine([model], "p", {model.modality: extractor}), json_lines(io.BytesIO())
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
 
