@@ -105,9 +105,8 @@ class Sheet(Cells):
                 stamps = self._dates(table["time"], numbers) if first is None else table["time"] * unit_s
             if by_day and (known := np.isfinite(stamps)).any():
                 # A time of day starts again at midnight.
-                stamps[known] = np.unwrap(np.concatenate(([latest or stamps[known][0]], stamps[known])), period=86_400)[
-                    1:
-                ]
+                following = np.concatenate(([latest or stamps[known][0]], stamps[known]))
+                stamps[known] = np.unwrap(following, period=86_400)[1:]
                 latest = float(stamps[known][-1])
             values = np.ascontiguousarray(table["values"])
             values[np.isinf(values)] = np.nan

@@ -19,7 +19,7 @@ def replay(
     sample_rate: float | None = None,
     timezone: str | None = None,
     **choices: Unpack[RunChoices],
-) -> pandas.DataFrame:
+) -> "pandas.DataFrame":  # noqa: UP037  (`inspect.signature` would evaluate it, and pandas is not loaded yet.)
     """As `wer-monitor replay`: a row for each tick of a session, or of one person's files, with the CSV's columns."""
     if not files:
         raise MonitorError("Name a session, or one person's files.")

@@ -78,9 +78,8 @@ def joined(source: Source, person: str, trials: Sequence[Trial], rest_s: float |
     """
     name, chunks, spans, start_s = f"{source.name}/{person}", list[Chunk](), list[Span](), 0.0
     if not rest_s:
-        trials = [
-            trials[at] for at in np.random.default_rng(zlib.crc32(name.encode())).permutation(len(trials)).tolist()
-        ]
+        order = np.random.default_rng(zlib.crc32(name.encode())).permutation(len(trials)).tolist()
+        trials = [trials[at] for at in order]
     for trial in trials:
         own = [Chunk.regular(stream, start_s, values) for stream, values in trial.samples.items()]
         length_s = next(len(chunk.times) / chunk.stream.rate_hz for chunk in own if chunk.stream.kind is Kind.EEG)

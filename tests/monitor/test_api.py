@@ -1,6 +1,7 @@
 """The Python API, its examples, and `doctor`."""
 
 import asyncio
+import inspect
 import json
 import os
 import re
@@ -38,6 +39,7 @@ def test_a_frame_is_the_commands_csv(export):
     told("replay", export, "--person", "p", "--baseline", "0:60", "--out", "out.csv")
     frame = replay(export, person="p", baseline=(0, 60))
     pandas.testing.assert_frame_equal(frame, pandas.read_csv("out.csv").astype(frame.dtypes))
+    assert "timezone" in inspect.signature(replay).parameters
     with pytest.raises(TypeError, match="'duration' is not an argument"):
         replay(export, duration=3)
 

@@ -7,7 +7,6 @@ import os
 import socket
 import subprocess
 import sys
-from itertools import takewhile
 from pathlib import Path
 
 import distributed
@@ -90,8 +89,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(cluster, da
         stderr=subprocess.PIPE,
         text=True,
     ) as command:
-        before = [*takewhile(lambda line: not line.startswith("Training each fold"), command.stderr)]
-        assert "Traceback" not in "".join(before), "".join(before)
+        assert any(line.startswith("Training each fold") for line in command.stderr)
 
         def busy():
             return [worker for worker, keys in cluster.processing().items() if any("work" in key for key in keys)]
