@@ -4,12 +4,14 @@ import os
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 from wer_monitor.devices.events import Chunk, Event, Mark, Tick
 from wer_monitor.devices.ticks import with_ticks
 
+DATA, WHISPER = Path(os.environ["WER_MONITOR_DATA"]), Path(os.environ["WER_MONITOR_WHISPER"])
 ROUNDS = 10
 
 
@@ -29,8 +31,8 @@ def timed_ms(work: Callable[..., object], argument: object) -> float:
     return (time.perf_counter() - began) * 1000
 
 
-def report(name: str, our_ms: float, their_ms: float) -> None:
-    print(f"{name}: {our_ms:.3f} ms; peer {their_ms:.2f} ms; {their_ms / our_ms:.1f} times faster")
+def report(name: str, ours: float, theirs: float, unit: str = "ms") -> None:
+    print(f"{name}: {ours:.3g} {unit}; peer {theirs:.3g} {unit}; ratio {theirs / ours:.1f}")
 
 
 def compare(
