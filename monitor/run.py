@@ -27,7 +27,7 @@ from .baselines import Baselines
 from .choice import choose, doubt_about
 from .config import Config
 from .control.address import Address
-from .outputs import Output, files
+from .outputs import Output, files, pipe
 from .prompts import Schedule
 from .running import Running
 from .targets import check_file
@@ -105,9 +105,10 @@ def show(sources: Sequence[Source], options: Options, out: Path | None, overwrit
     """Runs to the end, with the estimates on standard output and in `out`."""
     if out:
         check_file(out, list(files.FORMATS), overwrite)
-    with opened(sources, options) as run:
+    # Outermost, so that sessions are closed and other programs told of the end before anything waits for a reader.
+    with pipe.never_waiting() if sources[0].now else contextlib.nullcontext() as lines, opened(sources, options) as run:
         recorders, lasting = {one.person: one.recorder for one in run.people}, sources[0].command != "replay"
-        with files.opened(out, overwrite, run.columns(), run.classes_of, lasting, recorders) as write:
+        with files.opened(out, overwrite, run.columns(), run.classes_of, lasting, recorders, lines) as write:
             for estimates in run.estimates:
                 write(estimates)
 

@@ -20,9 +20,13 @@ from . import Output
 log = logging.getLogger(__name__)
 
 
+def json_line(estimate: Estimate) -> bytes:
+    return orjson.dumps(estimate, option=orjson.OPT_APPEND_NEWLINE)
+
+
 def json_lines(file: BinaryIO, columns: Columns | None = None) -> Output:
     def write(estimates: Sequence[Estimate]) -> None:
-        file.write(b"".join([orjson.dumps(estimate, option=orjson.OPT_APPEND_NEWLINE) for estimate in estimates]))
+        file.write(b"".join(map(json_line, estimates)))
         file.flush()
 
     return write
@@ -55,8 +59,12 @@ def opened(
     classes_of: ClassesOf,
     lasting: bool,
     recorders: Mapping[str, Recorder | None],
+    pipe: Output | None = None,
 ) -> Generator[Output]:
-    """Standard output, and the file `out`. A run that is `lasting` cannot be repeated, and outlives that file."""
+    """Standard output, and the file `out`. A run that is `lasting` cannot be repeated, and outlives that file.
+
+    Without `pipe`, a standard output that is no terminal makes the run wait for its reader.
+    """
     with contextlib.ExitStack() as stack:
         file = stack.enter_context(to_file(out, overwrite, columns, classes_of)) if out else None
         if sys.stdout.isatty():
@@ -64,7 +72,7 @@ def opened(
 
             screen = stack.enter_context(live_view(recorders))
         else:
-            screen = json_lines(sys.stdout.buffer)
+            screen = pipe or json_lines(sys.stdout.buffer)
 
         def write(estimates: Sequence[Estimate]) -> None:
             nonlocal file
