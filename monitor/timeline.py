@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..devices.clock import Clock, ClockMap
+from ..devices.clock import Clock
 from ..devices.events import Chunk, Mark, Stream, Tick
 from ..devices.link import Marker, Press, Samples
+from ..devices.stamps.mapping import ClockMap
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +52,8 @@ class Timeline:
         self._doubled: set[Stream] = set()
         self._zero = self.clock.at(started_s)
         self._ticked = -1
+        self._furthest = -math.inf
+        """The time of the latest sample of all."""
         self.origin: float | None = None
 
     @property
@@ -62,7 +65,8 @@ class Timeline:
 
     def ticks(self, now_s: float) -> Iterator[Tick]:
         """Until the first sample they count from the start, and then from that sample."""
-        self._keep_up(now_s)
+        if self._furthest - self.clock.at(now_s) > _AHEAD_S:
+            self._keep_up(now_s)
         elapsed_s = self.clock.at(now_s) - self._zero
         due = math.floor((elapsed_s if self.origin is None else min(elapsed_s, self._duration_s)) * self._rate_hz)
         while self._ticked < due:
@@ -80,7 +84,7 @@ class Timeline:
             yield Mark(connection.map.moment(arrived.stamp, arrival) if connection else arrival, arrived.text)
             return
         stream, stamps, values = arrived.stream, arrived.stamps, arrived.values
-        if not (known := np.isfinite(stamps)).all():
+        if np.count_nonzero(known := np.isfinite(stamps)) < len(stamps):
             stamps, values = stamps[known], values[known]
         if not len(stamps) or not self._is_owner(arrived):
             return
@@ -94,7 +98,7 @@ class Timeline:
             last_tick = self._zero + self._ticked / self._rate_hz
             self.origin = self._zero = float(times[0])
             self._ticked = max(0, math.floor((last_tick - self._zero) * self._rate_hz))
-        self._hear(connection, stream, arrived.arrived_s, float(times[-1]))
+        self._hear(connection, stream, arrived.arrived_s, times.item(-1))
         yield Chunk(stream, times, values)
 
     def _is_owner(self, arrived: Samples) -> bool:
@@ -107,8 +111,9 @@ class Timeline:
         return owner == arrived.address
 
     def _hear(self, connection: _Connection, stream: Stream, arrived_s: float, end: float) -> None:
-        heard = connection.heard.setdefault(stream, _Heard(arrived_s, end, arrived_s))
-        heard.arrived_s, heard.end = arrived_s, end
+        if (heard := connection.heard.get(stream)) is None:
+            heard = connection.heard[stream] = _Heard(arrived_s, end, arrived_s)
+        heard.arrived_s, heard.end, self._furthest = arrived_s, end, max(self._furthest, end)
         behind_s = self.clock.at(arrived_s) - end
         if behind_s < _burst_s(stream) + _AHEAD_S:
             heard.on_time_s = arrived_s

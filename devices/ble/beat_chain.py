@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..clock import EVENT_DELAY_S, MAX_RATE_ERROR
 from ..events import Floats
+from ..stamps.irregular import EVENT_DELAY_S
+from ..stamps.regular import MAX_RATE_ERROR
 
 _BEATLESS_S = 3.0
 """Packets without a beat are usual, but not for this long."""

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 from rigs.ear import Ear
 from wer_monitor.devices import microphone as route
-from wer_monitor.devices.clock import ClockMap
 from wer_monitor.devices.link import RouteError
+from wer_monitor.devices.stamps.mapping import ClockMap
 
 
 def likeness(heard, spoken):

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from wer_monitor.devices import audio, e4
-from wer_monitor.devices.clock import ClockMap
 from wer_monitor.devices.events import Kind, Stream
+from wer_monitor.devices.stamps.mapping import ClockMap
 
 NOW = 1.8e9
 
