@@ -1,4 +1,4 @@
-"""A queue of stamped samples in memory that is allocated once."""
+"""A bounded queue of stamped samples."""
 
 import numpy as np
 
@@ -6,50 +6,44 @@ from .events import Floats
 
 
 class RingBuffer:
-    """Holds samples until they are released. When it is full the oldest are overwritten, and counted."""
+    """Holds samples until they are released. When it is full the oldest are overwritten, and counted.
+
+    It takes twice the room of the most that it has held, and moves what it holds to the front where others wrap round.
+    So reading copies nothing, and a reader who keeps up touches only a few kilobytes.
+    """
 
     def __init__(self, capacity: int, channels: int) -> None:
-        self._times = np.empty(capacity)
-        self._values = np.empty((capacity, channels))
+        self._times, self._values = np.empty(0), np.empty((0, channels))
         self._capacity = capacity
-        self._written = 0
-        self._released = 0
+        self._start = self._end = 0
         self.overruns = 0
         """Samples that were overwritten before they were released."""
 
     def __len__(self) -> int:
-        return self._written - self._released
+        return self._end - self._start
 
     def push(self, times: Floats, values: Floats) -> None:
         """Append `times` (n,) and `values` (n, channels)."""
-        self._written += len(times)
-        if len(times) > self._capacity:
-            times, values = times[-self._capacity :], values[-self._capacity :]
-        start = (self._written - len(times)) % self._capacity
-        end = start + len(times)
-        if end <= self._capacity:
-            self._times[start:end], self._values[start:end] = times, values
-        else:
-            head, tail = self._capacity - start, end - self._capacity
-            self._times[start:], self._values[start:] = times[:head], values[:head]
-            self._times[:tail], self._values[:tail] = times[head:], values[head:]
-        lost = len(self) - self._capacity
-        if lost > 0:
+        if (lost := self._end - self._start + len(times) - self._capacity) > 0:
             self.overruns += lost
-            self._released += lost
+            self.release(lost)
+            times, values = times[-self._capacity :], values[-self._capacity :]
+        if self._end + len(times) > len(self._times):
+            self._make_room(len(times))
+        start, self._end = self._end, self._end + len(times)
+        self._times[start : self._end], self._values[start : self._end] = times, values
+
+    def _make_room(self, more: int) -> None:
+        times, values = self.held()
+        if (size := 2 * (len(times) + more)) > len(self._times):
+            self._times, self._values = np.empty(size), np.empty((size, values.shape[1]))
+        self._start, self._end = 0, len(times)
+        self._times[: self._end], self._values[: self._end] = times, values
 
     def held(self) -> tuple[Floats, Floats]:
-        """The unreleased times and values, oldest first. They may be views, good until the next push."""
-        start = self._released % self._capacity
-        end = start + len(self)
-        if end <= self._capacity:
-            return self._times[start:end], self._values[start:end]
-        tail = end - self._capacity
-        return (
-            np.concatenate((self._times[start:], self._times[:tail])),
-            np.concatenate((self._values[start:], self._values[:tail])),
-        )
+        """The unreleased times and values, oldest first. They are views, good until the next push."""
+        return self._times[self._start : self._end], self._values[self._start : self._end]
 
     def release(self, count: int) -> None:
         """Free the oldest `count` samples."""
-        self._released += min(count, len(self))
+        self._start = min(self._start + count, self._end)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from ..devices.events import Chunk, Event, SetBaseline, Stream, Swap, Tick, UseBaseline
 from . import fusion
+from .batching import Work, alone
 from .estimate import DIGITS, EMOTIONS, QUADRANTS, SCHEMA, Estimate
 from .features import Extractor
 from .modalities import USES, Modality
@@ -40,20 +41,25 @@ class Engine:
 
     def run(self, events: Iterable[Event]) -> Iterator[Estimate]:
         for event in events:
-            if isinstance(event, Chunk):
-                listeners = self._listeners.get(event.stream)
-                for extractor in self._meet(event) if listeners is None else listeners:
-                    extractor.push(event)
-            elif isinstance(event, Tick):
-                yield from self._tick(event)
-            elif isinstance(event, SetBaseline):
-                for modality, track in self.tracks.items():
-                    if not event.modalities or modality in event.modalities:
-                        track.extractor.expect_rest(event)
-            elif isinstance(event, UseBaseline):
-                self.tracks[Modality(event.modality)].extractor.restore(event)
-            elif isinstance(event, Swap):
-                self._swap(self._shelf(event.model))
+            if isinstance(event, Tick):
+                yield from alone(self.tick(event))
+            else:
+                self.take(event)
+
+    def take(self, event: Event) -> None:
+        """Any event but a tick."""
+        if isinstance(event, Chunk):
+            listeners = self._listeners.get(event.stream)
+            for extractor in self._meet(event) if listeners is None else listeners:
+                extractor.push(event)
+        elif isinstance(event, SetBaseline):
+            for modality, track in self.tracks.items():
+                if not event.modalities or modality in event.modalities:
+                    track.extractor.expect_rest(event)
+        elif isinstance(event, UseBaseline):
+            self.tracks[Modality(event.modality)].extractor.restore(event)
+        elif isinstance(event, Swap):
+            self._swap(self._shelf(event.model))
 
     def _swap(self, model: Model) -> None:
         """Smoothing starts afresh, or the old model's values would linger under the new one's name."""
@@ -69,21 +75,25 @@ class Engine:
         self._listeners[stream] = [track.extractor for track in tracks]
         return self._listeners[stream]
 
-    def _tick(self, tick: Tick) -> Iterator[Estimate]:
+    def tick(self, tick: Tick) -> Work[list[Estimate]]:
+        """`batching.together` does this for several people at once, with one call of each model."""
         times: list[float] = tick.times.tolist()
         if tick.origin is None:
-            yield from (self._estimate(time, 0.0) for time in times)
-            return
+            return [self._estimate(time, 0.0) for time in times]
         elapsed_s = [round(time - tick.origin, 3) for time in times]
         # Every second is worked through, ticked or not, so that the baseline does not depend on the tick rate.
         first = self._second + 1
         seconds = range(first, int(elapsed_s[-1]) + 1)
-        by_track = [track.windows(tick.origin, seconds) for track in self.tracks.values()] if seconds else []
+        by_track: list[list[Window]] = []
+        for track in self.tracks.values() if seconds else ():
+            by_track.append((yield from track.windows(tick.origin, seconds)))
+        estimates: list[Estimate] = []
         for time, elapsed in zip(times, elapsed_s, strict=True):
             if int(elapsed) > self._second:
                 self._second = int(elapsed)
                 self._windows = [windows[self._second - first] for windows in by_track]
-            yield self._estimate(time, elapsed)
+            estimates.append(self._estimate(time, elapsed))
+        return estimates
 
     def _estimate(self, time: float, elapsed: float) -> Estimate:
         if not self._second:

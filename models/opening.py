@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..devices.errors import MonitorError
 from .features import Extractor
 from .modalities import Modality
-from .model import BUNDLED, Model
+from .model import BUNDLED, Model, shared
 from .runtime import Device
 
 if TYPE_CHECKING:
@@ -31,9 +31,10 @@ class Settings:
 
 def by_modality(files: Sequence[Path], device: Device) -> dict[Modality, Model]:
     models: dict[Modality, Model] = {}
-    for model in (Model(file, device) for file in files):
-        if (other := models.setdefault(model.modality, model)) is not model:
+    for model in (shared(file, device) for file in files):
+        if other := models.get(model.modality):
             raise MonitorError(f"{other.path} and {model.path} are both {model.modality} models. Give one of them.")
+        models[model.modality] = model
     return models
 
 
@@ -50,7 +51,7 @@ def open_modality(
         if model is None or windows is None:
             model, windows = open_windows(model, settings.front_end, settings.whisper_folder, settings.gate_db, device)
         return model, VoiceExtractor(model, Tapped(windows, settings.keep_heard) if settings.keep_heard else windows)
-    model = model or Model(BUNDLED[modality], device)
+    model = model or shared(BUNDLED[modality], device)
     if modality is Modality.EEG:
         from .eeg.extractor import Extractor as EegExtractor
 

@@ -1,4 +1,4 @@
-"""Opens ONNX Runtime sessions on the device that was asked for, and on no other."""
+"""Opens ONNX Runtime sessions, on the CPU or on CUDA."""
 
 import contextlib
 import ctypes
@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,46 +25,64 @@ class Device(StrEnum):
     CPU = "cpu"
 
 
-def open_session(path: Path, device: Device, weights: Mapping[str, Any] | None = None) -> Any:
-    """`weights` are the arrays that the graph names but does not hold."""
+class NoCuda(MonitorError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"CUDA cannot be used: {cause}. Use --device auto or --device cpu.")
+
+
+@cache
+def library() -> Any:
     import onnxruntime
 
     ort: Any = onnxruntime
     ort.disable_telemetry_events()
     ort.set_default_logger_severity(4)
-    options = ort.SessionOptions()
-    options.log_severity_level = 4
-    # The graphs are small: more threads would only spin.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return ort
+
+
+def open_session(path: Path, weights: Mapping[str, Any] | None = None) -> Any:
+    """On the CPU. `weights` are the arrays that the graph names but does not hold."""
+    ort, options = library(), _options()
     if weights:
         options.add_external_initializers(
             list(weights), [ort.OrtValue.ortvalue_from_numpy(one) for one in weights.values()]
         )
-    providers: list[Any] = [_CPU]
-    cause = None if device is Device.CPU else _without_cuda(ort)
-    # ONNX Runtime prints its troubles to standard output, where the estimates go.
-    with contextlib.redirect_stdout(io.StringIO()):
-        if device is not Device.CPU and cause is None:
-            ort.preload_dlls()
-            # TF32 would reorder near-tied neighbours.
-            providers.insert(0, (_CUDA, {"use_tf32": 0}))
-        try:
-            session = ort.InferenceSession(str(path), options, providers=providers)
-        except Exception as error:  # Its errors have no common base.
-            raise MonitorError(
-                f"{path} is truncated, damaged or not an ONNX model. Copy or train it again. ({error})"
-            ) from error
+    try:
+        return ort.InferenceSession(str(path), options, providers=[_CPU], enable_fallback=0)
+    except Exception as error:  # Its errors have no common base.
+        raise MonitorError(
+            f"{path} is truncated, damaged or not an ONNX model. Copy or train it again. ({error})"
+        ) from error
+
+
+def open_cuda_session(path: Path) -> Any:
+    """Its constants, the reference subgraph among them, are worked out once and stay on the GPU."""
+    ort = library()
+    if cause := _without_cuda(ort):
+        raise NoCuda(cause)
+    _load_cuda()
+    # TF32 would reorder near-tied neighbours.
+    providers = [(_CUDA, {"use_tf32": 0, "enable_cuda_graph": 1}), _CPU]
+    session = ort.InferenceSession(str(path), _options(), providers=providers, enable_fallback=0)
     # CUDA is listed as available even where it cannot load; only the session knows.
-    if device is Device.CUDA and device_of(session) is not Device.CUDA:
-        cause = cause or "its libraries did not load (install them with this package's 'gpu' extra)"
-        raise MonitorError(f"CUDA cannot be used: {cause}. Use --device auto or --device cpu.")
-    if device is Device.CUDA:
-        session.disable_fallback()
+    if _CUDA not in session.get_providers():
+        raise NoCuda("its libraries did not load (install them with this package's 'gpu' extra)")
     return session
 
 
-def device_of(session: Any) -> Device:
-    return Device.CUDA if _CUDA in session.get_providers() else Device.CPU
+def _options() -> Any:
+    options = library().SessionOptions()
+    options.log_severity_level = 4
+    # The graphs are small: more threads would only spin.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return options
+
+
+@cache
+def _load_cuda() -> None:
+    # It prints its troubles to standard output, where the estimates go.
+    with contextlib.redirect_stdout(io.StringIO()):
+        library().preload_dlls()
 
 
 def _without_cuda(ort: Any) -> str | None:

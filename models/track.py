@@ -9,6 +9,7 @@ import numpy as np
 from ..devices.events import Chunk
 from ..devices.simulator import script
 from . import fusion
+from .batching import Work, alone
 from .estimate import DIGITS, EMOTIONS, QUADRANTS, Reading
 from .features import Extractor, Features, Signal, Status
 from .modalities import NEEDS
@@ -36,9 +37,17 @@ class _Bound(Protocol):
     def again(self, features: Features) -> Features: ...
 
 
+@runtime_checkable
+class _Batched(Protocol):
+    """An extractor that shares some of its work with other people's."""
+
+    def work_at(self, origin: float, seconds: range) -> Work[Features]: ...
+
+
 class Track:
     def __init__(self, model: Model, extractor: Extractor) -> None:
         self.extractor = extractor
+        self._work_at = extractor.work_at if isinstance(extractor, _Batched) else None
         self._needs = NEEDS[model.modality]
         self._met: dict[str, float] = {}
         """When each make gave its first sample."""
@@ -74,7 +83,7 @@ class Track:
         origin, features = self._latest
         features = features.rows([len(features.signals) - 1])
         features = self.extractor.again(features) if isinstance(self.extractor, _Bound) else features
-        return self._judge(origin, features)[0]
+        return alone(self._judge(origin, features))[0]
 
     def neighbours(self) -> list[int] | None:
         """For a wearable: the reference nodes that the latest window attached to, if that gave an estimate."""
@@ -93,17 +102,17 @@ class Track:
         heard = any(since < time for since in self._met.values())
         return Window(self._reading(_STARTING if heard else _WAITING), [])
 
-    def windows(self, origin: float, seconds: range) -> list[Window]:
-        self._latest = origin, self.extractor.at(origin, seconds)
-        return self._judge(*self._latest)
+    def windows(self, origin: float, seconds: range) -> Work[list[Window]]:
+        features = (yield from self._work_at(origin, seconds)) if self._work_at else self.extractor.at(origin, seconds)
+        self._latest = origin, features
+        return (yield from self._judge(origin, features))
 
-    def _judge(self, origin: float, features: Features) -> list[Window]:
+    def _judge(self, origin: float, features: Features) -> Work[list[Window]]:
         seconds: list[float] = features.elapsed_s.tolist()
         good = [index for index, signal in enumerate(features.signals) if signal.status is Status.OK]
         rows: dict[int, list[float]] = {}
         if good:
-            prediction = self.model.predict(features if len(good) == len(seconds) else features.rows(good))
-            outputs = np.concatenate((prediction.classes, prediction.axes), 1)
+            (outputs,) = yield self.model.call(features if len(good) == len(seconds) else features.rows(good))
             rows = dict(zip(good, outputs.round(DIGITS).tolist(), strict=True))
         windows: list[Window] = []
         for index, (second, signal) in enumerate(zip(seconds, features.signals, strict=True)):

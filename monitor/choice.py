@@ -7,7 +7,7 @@ from pathlib import Path
 from ..devices import home
 from ..devices.errors import MonitorError
 from ..models.modalities import Modality
-from ..models.model import BUNDLED, Model
+from ..models.model import BUNDLED, Model, shared
 from ..models.opening import by_modality
 from ..models.runtime import Device
 from .config import Config
@@ -40,7 +40,7 @@ def choose(
         chosen = by_modality(config.model, device) | chosen
     for modality in (modality for modality in modalities if modality not in chosen):
         defaults = [default_file(modality, alias) for alias in (person and home.alias(person), None)]
-        if (file := next(filter(Path.is_file, defaults), None)) and _suits(model := Model(file, device), config):
+        if (file := next(filter(Path.is_file, defaults), None)) and _suits(model := shared(file, device), config):
             log.info("Taking %s, which `models use` has made the default.", model.id)
             chosen[modality] = model
     return {modality: chosen[modality] for modality in modalities if modality in chosen}
@@ -48,7 +48,7 @@ def choose(
 
 def named(file: Path, modality: Modality | None = None, device: Device = Device.CPU) -> Model:
     """From a file, or by the name of a bundled one."""
-    model = Model(file if file.exists() else BUNDLED.get(str(file), file), device)
+    model = shared(file if file.exists() else BUNDLED.get(str(file), file), device)
     if modality not in (None, model.modality):
         raise MonitorError(f"{file} is a model for {model.modality}, not for {modality}.")
     return model

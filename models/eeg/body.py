@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...devices.events import Chunk, Floats
+from ..batching import alone
 from ..wearable.extractor import EXERTION_BPM
 from ..wearable.sums import COLUMN, COUNTS, WINDOWS_S, Sums
 from .nodes import BODY, BODY_WINDOWS_S, EPOCH_S, EPOCHS, QUANTITIES
@@ -39,7 +40,7 @@ class Body:
 
     def describe(self, origin: float, seconds: range, epochs: Floats, recorded: Floats) -> None:
         """Fills `epochs` (seconds, EPOCHS, BODY, 2 QUANTITIES) and `recorded` (seconds, BODY)."""
-        totals = self._sums.totals(origin, seconds)
+        totals = alone(self._sums.totals(origin, seconds))
         means = (totals[:, _WINDOWS, _COLUMNS] / totals[:, _WINDOWS, COUNTS[_COLUMNS]]).transpose(0, 2, 1)
         interval_s = means[:, 0].copy()
         means[:, 0] = np.log(60 / interval_s)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime import Device, open_session
+from ..runtime import open_session
 from .spectra import Sound, hann, power_of
 
 FRAME = 512
@@ -23,7 +23,7 @@ _PLACES = np.pad(np.arange(_CONTEXT + FRAME), (0, _CONTEXT), "reflect")[
 
 @cache
 def _session() -> Any:
-    return open_session(GRAPH, Device.CPU)
+    return open_session(GRAPH)
 
 
 class Detector:

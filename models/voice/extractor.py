@@ -8,6 +8,7 @@ import numpy as np
 
 from ...devices.errors import MonitorError
 from ...devices.events import Chunk, Floats, SetBaseline, UseBaseline
+from ..batching import Work, alone
 from ..features import Features, Status, columns_of
 from ..model import Model
 from . import quality
@@ -84,12 +85,15 @@ class Extractor:
             log.warning("The voice's stored baseline is of another front end, and is not used.")
 
     def at(self, origin: float, seconds: range) -> Features:
+        return alone(self.work_at(origin, seconds))
+
+    def work_at(self, origin: float, seconds: range) -> Work[Features]:
         heard, speaker = self._windows.at(origin, seconds), self._speaker
         values = np.zeros((len(seconds), len(self.names)))
         values[:, : self._own] = heard.values
         features = Features(heard.elapsed_s, self.names, values, list(heard.signals))
         good = [at for at, signal in enumerate(heard.signals) if signal.status is Status.OK]
-        given: Floats = self._model.inspect(features.rows(good), "scores") if good else np.empty(0)
+        given: Floats = (yield self._model.call(features.rows(good), "scores"))[0] if good else np.empty(0)
         scores: dict[int, Floats] = dict(zip(good, given, strict=True))
         for at, (second, signal) in enumerate(zip(seconds, heard.signals, strict=True)):
             if signal.measures:

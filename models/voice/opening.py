@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...devices.errors import MonitorError
 from ...devices.session.reader import Session
-from ..model import BUNDLED, Model
+from ..model import BUNDLED, Model, shared
 from ..runtime import Device
 from . import whisper_weights
 from .attributes import Attributes
@@ -63,5 +63,5 @@ def open_windows(
             raise
         log.warning("%s Meanwhile the weaker `attributes` model is used.", error)
         opened = Attributes()
-    model = model or Model(BUNDLED[f"voice-{opened.name}"], device)
+    model = model or shared(BUNDLED[f"voice-{opened.name}"], device)
     return model, Windows(opened, gate_db)

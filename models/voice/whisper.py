@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..runtime import Device, open_session
+from ..runtime import open_session
 from .attributes import Attributes
 from .spectra import Sound, hann, mel_bank, power_spectra
 from .whisper_weights import BANDS, INNER, REVISION, WIDTH
@@ -28,7 +28,7 @@ class Whisper:
 
     def __init__(self, weights: dict[str, Sound]) -> None:
         # Its 8-bit products have no CUDA kernel.
-        self._session = open_session(GRAPH, Device.CPU, weights)
+        self._session = open_session(GRAPH, weights)
         self._attributes = Attributes()
 
     def __call__(self, samples: Sound) -> Sound:

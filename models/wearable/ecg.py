@@ -40,6 +40,7 @@ class Ecg:
         self._position = 0
         self._peak_s, self._interval_s = math.nan, math.nan
 
+    @np.errstate(all="ignore")
     def summarise(self, samples: Floats, whole: list[bool]) -> list[list[float]]:
         """A row of COLUMNS for each second of `samples` (seconds, RATE_HZ, 1)."""
         raw = np.concatenate((self._raw, samples.ravel()))

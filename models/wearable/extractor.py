@@ -4,8 +4,9 @@ import logging
 
 import numpy as np
 
-from ...devices.events import Chunk, SetBaseline, UseBaseline
-from ..features import Features, Status, columns_of
+from ...devices.events import Chunk, Floats, SetBaseline, UseBaseline
+from ..batching import Call, Work, alone
+from ..features import Features, Signal, Status, columns_of
 from . import baseline, quality, windows
 from .sums import MAX_SPAN_S, Sums
 
@@ -30,18 +31,26 @@ class Describer:
 
     def at(self, origin: float, seconds: range) -> Features:
         """The features `windows.NAMES` at these seconds after `origin`. Calls must move forward in time."""
-        per_call = MAX_SPAN_S // seconds.step
-        with np.errstate(all="ignore"):
-            parts = [self._sums.totals(origin, seconds[at : at + per_call]) for at in range(0, len(seconds), per_call)]
-            totals = np.concatenate(parts) if len(parts) > 1 else parts[0]
-            values = windows.describe(totals)
-        signals = quality.assess(totals, values[:, _CADENCE])
+        return alone(self.work_at(origin, seconds))
+
+    def work_at(self, origin: float, seconds: range) -> Work[Features]:
+        parts: list[Floats] = []
+        for at in range(0, len(seconds), per_call := MAX_SPAN_S // seconds.step):
+            parts.append((yield from self._sums.totals(origin, seconds[at : at + per_call])))
+        values, signals = yield Call(_describe, np.concatenate(parts) if len(parts) > 1 else parts[0], stage=1)
         # In the first seconds the samples are there, but still inside their lag.
         for index, second in enumerate(seconds[:_LONGEST_LAG_S]):
             if second <= _LONGEST_LAG_S:
-                signals[index] = quality.WARMING_UP
-        values *= [_MASKS[signal.sensors] for signal in signals]
+                values[index], signals[index] = np.nan, quality.WARMING_UP
         return Features(np.array(seconds, dtype=float), windows.NAMES, values, signals)
+
+
+@np.errstate(all="ignore")
+def _describe(totals: Floats) -> tuple[Floats, list[Signal]]:
+    values = windows.describe(totals)
+    signals = quality.assess(totals, values[:, _CADENCE])
+    values *= [_MASKS[signal.sensors] for signal in signals]
+    return values, signals
 
 
 def doubt_exertion(features: Features) -> Features:
@@ -81,5 +90,8 @@ class Extractor:
         self._baseline.restore(columns_of(stored, baseline.RELATIVE)[0])
 
     def at(self, origin: float, seconds: range) -> Features:
-        features = self._baseline.apply(self._describer.at(origin, seconds))
+        return alone(self.work_at(origin, seconds))
+
+    def work_at(self, origin: float, seconds: range) -> Work[Features]:
+        features = self._baseline.apply((yield from self._describer.work_at(origin, seconds)))
         return features if self._seated else doubt_exertion(features)

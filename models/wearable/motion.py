@@ -6,11 +6,14 @@ import numpy as np
 
 from ...devices.e4 import COUNTS_PER_G
 from ...devices.events import Floats
+from ..batching import Call, Work
 from .fir import low_pass
+from .seconds import Lookback
 
 RATE_HZ = 32
 _FLOOR = 0.3
 _MOVING = 1.6
+_MEAN = np.full(RATE_HZ, 1 / RATE_HZ)
 
 # Pedalling and striding repeat after 0.5 to 1.2 s. These are the lags, in samples at half the rate.
 _LAGS = range(8, 20)
@@ -33,36 +36,40 @@ class Motion:
     LAG_S = 0.5
 
     def __init__(self) -> None:
-        self._before = np.full((2, 3 * RATE_HZ), np.nan)
-        self._mean = [math.nan] * 3
+        self._lookback = Lookback(3 * RATE_HZ)
 
-    def summarise(self, samples: Floats, whole: list[bool]) -> list[list[float]]:
+    def summarise(self, samples: Floats, whole: list[bool]) -> Work[list[list[float]]]:
         """A row of COLUMNS for each second of `samples` (seconds, RATE_HZ, 3)."""
-        steps = np.rint(samples * COUNTS_PER_G)
-        means = (steps.sum(1) / RATE_HZ).tolist()
-        steps = steps.reshape(len(steps), -1)
-        jerks = steps[:, 3:] - steps[:, :-3]
-        powers, jerk_powers = np.vecdot(steps, steps).tolist(), np.vecdot(jerks, jerks).tolist()
-        rows: list[list[float]] = []
-        for mean, power, jerk, echoes in zip(means, powers, jerk_powers, self._echoes(steps), strict=True):
-            gravity, turn = math.hypot(*mean), math.dist(mean, self._mean)
-            self._mean = mean
-            # Gravity is always there, so far from 1 g the sensor is dead, stuck or in another unit.
-            if 0.4 < gravity / COUNTS_PER_G < 1.7 and power + turn + sum(echoes) < 1e12:
-                sway = math.sqrt(max(0.0, power / RATE_HZ - gravity * gravity))
-                log_sway = math.log(sway + _FLOOR)
-                log_jerk = math.log(math.sqrt(jerk / (RATE_HZ - 1)) + _FLOOR)
-                log_turn = math.log(turn + _FLOOR)
-                rows.append([1.0, log_sway, log_sway * log_sway, log_jerk, log_turn, float(sway > _MOVING), *echoes])
-            else:
-                rows.append([0.0] * len(self.COLUMNS))
+        (rows,) = yield Call(_measure, self._lookback(samples))
         return rows
 
-    def _echoes(self, steps: Floats) -> list[list[float]]:
-        """How well each second correlates with the motion that came each lag before it."""
-        seconds = np.concatenate((self._before, steps))
-        self._before = seconds[-2:]
-        filtered: Floats = np.concatenate((seconds[:-2], seconds[1:-1], steps), 1) @ _FILTER
-        lagged = filtered.take(_LAGGED, 1)
-        power = np.vecdot(lagged, lagged) + 0.5
-        return (np.vecdot(lagged[:, 1:], lagged[:, :1]) / np.sqrt(power[:, 1:] * power[:, :1])).tolist()
+
+@np.errstate(all="ignore")
+def _measure(g: Floats) -> tuple[list[list[float]]]:
+    """The columns of the last second in each row of `g`: (seconds, three seconds of interleaved axes)."""
+    steps = np.rint(g * COUNTS_PER_G)
+    means = (_MEAN @ steps.reshape(-1, 3, RATE_HZ, 3)[:, 1:]).tolist()
+    own = steps[:, -3 * RATE_HZ :]
+    jerks = own[:, 3:] - own[:, :-3]
+    powers, jerk_powers = np.vecdot(own, own).tolist(), np.vecdot(jerks, jerks).tolist()
+    rows: list[list[float]] = []
+    for (before, mean), power, jerk, echoes in zip(means, powers, jerk_powers, _echoes(steps), strict=True):
+        gravity, turn = math.hypot(*mean), math.dist(mean, before)
+        # Gravity is always there, so far from 1 g the sensor is dead, stuck or in another unit.
+        if 0.4 < gravity / COUNTS_PER_G < 1.7 and power + turn + sum(echoes) < 1e12:
+            sway = math.sqrt(max(0.0, power / RATE_HZ - gravity * gravity))
+            log_sway = math.log(sway + _FLOOR)
+            log_jerk = math.log(math.sqrt(jerk / (RATE_HZ - 1)) + _FLOOR)
+            log_turn = math.log(turn + _FLOOR)
+            rows.append([1.0, log_sway, log_sway * log_sway, log_jerk, log_turn, float(sway > _MOVING), *echoes])
+        else:
+            rows.append([0.0] * len(Motion.COLUMNS))
+    return (rows,)
+
+
+def _echoes(steps: Floats) -> list[list[float]]:
+    """How well each second correlates with the motion that came each lag before it."""
+    filtered: Floats = steps @ _FILTER
+    lagged = filtered.take(_LAGGED, 1)
+    power = np.vecdot(lagged, lagged) + 0.5
+    return (np.vecdot(lagged[:, 1:], lagged[:, :1]) / np.sqrt(power[:, 1:] * power[:, :1])).tolist()

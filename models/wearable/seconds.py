@@ -1,6 +1,7 @@
 """Cuts a stream into whole seconds, so that nothing downstream depends on how its samples were delivered."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,15 +49,35 @@ class Seconds:
         if last <= first:
             return None
         times, values = self.ring.held()
-        points = np.arange(first * rate, last * rate) / rate + base
+        points = _grid(last - first, rate) + (first + base)
         nearest = times.searchsorted(points, "right") - 1
-        # Index -1, before the first sample, gives a negative age.
-        age_s = points - times[nearest]
-        whole = ((age_s >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
         samples = values.take(nearest, 0).reshape(last - first, rate, -1)
-        flags = whole.tolist()
-        if not all(flags):
-            samples[~whole] = np.nan
+        age_s = points - times.take(nearest)
+        if nearest[0] >= 0 and age_s[age_s.argmax()] < self._hold_s:
+            flags = [True] * (last - first)
+        else:
+            whole = ((nearest >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
+            samples[~whole], flags = np.nan, whole.tolist()
         self.ring.release(max(0, int(nearest[-1])))
         self.done = last
         return samples, flags
+
+
+class Lookback:
+    """Puts the two seconds before each second in front of it, so that it can be measured on its own."""
+
+    def __init__(self, width: int) -> None:
+        self._before = np.full((2, width), np.nan)
+
+    def __call__(self, samples: Floats) -> Floats:
+        """From (seconds, rate, channels) to (seconds, 3 width)."""
+        seconds = np.concatenate((self._before, samples.reshape(len(samples), -1)))
+        self._before = seconds[-2:]
+        if len(samples) == 1:
+            return seconds.reshape(1, -1)
+        return np.concatenate((seconds[:-2], seconds[1:-1], seconds[2:]), 1)
+
+
+@lru_cache(16)
+def _grid(seconds: int, rate_hz: int) -> Floats:
+    return np.arange(seconds * rate_hz) / rate_hz

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ...devices.events import Chunk, Floats, Kind, Stream
+from ..batching import Work
 from . import beats, ecg
 from .motion import Motion
 from .pulse import Pulse
@@ -20,15 +21,20 @@ MAX_SPAN_S = 300
 """The most seconds that one call may cover."""
 _HISTORY_S = WINDOWS_S[-1]
 _KERNELS = (np.arange(_HISTORY_S, 0, -1) <= np.array(WINDOWS_S)[:, None]).astype(float)
+_SHORT_KERNELS = _KERNELS[:-1, -WINDOWS_S[-2] :].copy()
 
 # Each column, and the column that counts what its mean is taken over.
 _COUNTED_BY = {**beats.CHOSEN_COLUMNS, **Pulse.COLUMNS, **Conductance.COLUMNS, **Temperature.COLUMNS, **Motion.COLUMNS}
 COLUMN = {name: index for index, name in enumerate(_COUNTED_BY)}
 COUNTS = np.array([COLUMN[count] for count in _COUNTED_BY.values()])
+_LONG = slice(COLUMN["eda_good"], COLUMN["height_squared"] + 1)
+"""Only these are summed over the longest window, which would otherwise be most of a tick's work."""
+
+_Rows = list[list[float]]
 
 
 class _Summariser(Protocol):
-    def summarise(self, samples: Floats, whole: list[bool]) -> list[list[float]]: ...
+    def summarise(self, samples: Floats, whole: list[bool]) -> _Rows | Work[_Rows]: ...
 
 
 class _Sampled:
@@ -38,7 +44,7 @@ class _Sampled:
         self.seconds = seconds
         self._summariser = summariser
 
-    def rows(self, origin: float, earliest: int, last: int) -> list[list[float]]:
+    def rows(self, origin: float, earliest: int, last: int) -> _Rows | Work[_Rows]:
         taken = self.seconds.take(origin, earliest, last)
         return self._summariser.summarise(*taken) if taken else []
 
@@ -107,7 +113,7 @@ class Sums:
         log.info("%s is taken from %s, and not from %s.", stream.kind, self._owners[columns[0]], stream.device)
         return None
 
-    def totals(self, origin: float, ends: range) -> Floats:
+    def totals(self, origin: float, ends: range) -> Work[Floats]:
         """The windows that end at these seconds: (ends, WINDOWS_S, COLUMN). Calls must move forward in time."""
         first, last = ends[0], ends[-1]
         if last - self._first >= len(self._table):
@@ -118,10 +124,15 @@ class Sums:
             self._first += shift
         changed = stop = last - self._first + 1
         for sensor in self._sensors.values():
-            if sensor and (rows := sensor.reader.rows(origin, self._first, last)):
+            rows = sensor.reader.rows(origin, self._first, last) if sensor else []
+            if sensor and (rows := rows if isinstance(rows, list) else (yield from rows)):
                 end = sensor.reader.seconds.done - self._first + 1
                 sensor.table[end - len(rows) : end] = rows
                 changed = min(changed, end - len(rows))
         self._choice.choose(changed, stop)
         start = 1 - _HISTORY_S - self._first
-        return _KERNELS @ self._histories[start + first : start + last + 1 : ends.step]
+        histories = self._histories[start + first : start + last + 1 : ends.step]
+        totals = np.zeros((len(ends), len(WINDOWS_S), len(COLUMN)))
+        np.matmul(_SHORT_KERNELS, histories[:, -WINDOWS_S[-2] :], totals[:, :-1])
+        np.matmul(_KERNELS[-1], histories[:, :, _LONG], totals[:, -1, _LONG])
+        return totals

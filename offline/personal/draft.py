@@ -11,7 +11,7 @@ from ...devices.events import Floats
 from ...models.card import HEADER_KEY, Card, Example
 from ...models.features import Features
 from ...models.model import Model
-from ...models.runtime import Device, open_session
+from ...models.runtime import open_session
 from ..graph import from_file, loaded
 
 _GENERAL, _GENERAL_CARD = "general.", "wer_monitor.general"
@@ -80,6 +80,6 @@ class Draft:
         proto.CopyFrom(self._proto)
         del proto.graph.output[:]
         proto.graph.output.append(helper.make_tensor_value_info(name, TensorProto.DOUBLE, None))
-        session = from_file(proto.SerializeToString(), lambda path: open_session(path, Device.CPU))
+        session = from_file(proto.SerializeToString(), open_session)
         starts = range(0, len(values), _AT_ONCE)
         return np.concatenate([session.run(None, {"features": values[at : at + _AT_ONCE]})[0] for at in starts])

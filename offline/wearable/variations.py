@@ -7,6 +7,7 @@ import numpy as np
 from ...devices import e4
 from ...devices.ble import e4_packets
 from ...devices.events import Chunk, Kind, Stream
+from ...models.batching import alone
 from ...models.wearable.pulse import RATE_HZ, Pulse
 from ..recording import Recording, Span
 
@@ -50,7 +51,8 @@ def beats_alone(recording: Recording) -> Recording:
         seconds = len(chunk.times) // RATE_HZ
         if chunk.stream.kind is Kind.PULSE and chunk.stream.rate_hz == RATE_HZ and seconds:
             detector = Pulse()
-            detector.summarise(chunk.values[: seconds * RATE_HZ].reshape(seconds, RATE_HZ, 1), [True] * seconds)
+            samples = chunk.values[: seconds * RATE_HZ].reshape(seconds, RATE_HZ, 1)
+            alone(detector.summarise(samples, [True] * seconds))
             if detector.clean_beats:
                 beats = np.array(detector.clean_beats)
                 chunks.append(

@@ -1,0 +1,67 @@
+"""Lets many people share each array computation, whose cost is mostly that of calling it.
+
+Work is written for one person, as a generator that yields a `Call` wherever rows can be computed together with
+anybody else's, and is sent the result.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..devices.events import Floats
+
+Batched = Callable[[Floats], Sequence[Any]]
+"""Its result's parts are arrays or lists with an entry for each row. No entry depends on another row."""
+
+
+class Call(NamedTuple):
+    function: Batched
+    rows: Floats
+    stage: int = 0
+    """It waits while there are calls of an earlier stage, so that those who skip one do not run ahead of the rest."""
+
+
+type Work[T] = Generator[Call, Any, T]
+
+
+def alone[T](work: Work[T]) -> T:
+    try:
+        call = next(work)
+        while True:
+            call = work.send(call.function(call.rows))
+    except StopIteration as stop:
+        return stop.value
+    finally:
+        work.close()
+
+
+def together[T](works: Sequence[Work[T]]) -> list[T]:
+    """What each gives alone."""
+    if len(works) == 1:
+        return [alone(works[0])]
+    results: list[Any] = [None] * len(works)
+    waiting: dict[tuple[int, Batched], list[tuple[int, Floats]]] = {}
+
+    def advance(at: int, answer: object) -> None:
+        try:
+            function, rows, stage = works[at].send(answer)
+        except StopIteration as stop:
+            results[at] = stop.value
+        else:
+            waiting.setdefault((stage, function), []).append((at, rows))
+
+    try:
+        for at in range(len(works)):
+            advance(at, None)
+        while waiting:
+            _, function = key = min(waiting, key=lambda key: key[0])
+            callers, end = waiting.pop(key), 0
+            parts = function(np.concatenate([rows for _, rows in callers]))
+            for at, rows in callers:
+                start, end = end, end + len(rows)
+                advance(at, [part[start:end] for part in parts])
+    finally:
+        for work in works:
+            work.close()
+    return results
