@@ -1,19 +1,14 @@
-"""Keeps what is scored apart from what is trained on, and records on a card which that was."""
+"""Keeps what is scored apart from what is trained on, and refuses labels that are too few for both."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..devices.errors import MonitorError
-from ..devices.simulator import script
-from ..models.card import Card
 from ..models.model import Model
-from .datasets import DATASETS, sessions
-from .recording import FACEREADER, Recording
+from .recording import Recording
 
 SMALLEST_TRAINING_SET = 4
 FEWEST_PEOPLE = SMALLEST_TRAINING_SET + 1
-SIMULATED = "trained on simulated signals"
 _MOST_NAMED = 5
 
 
@@ -78,42 +73,3 @@ def refusing_seen(recordings: Sequence[Recording], model: Model) -> list[Recordi
     if not kept:
         raise MonitorError(f"These sessions have no labels after those that {model.id} learned from. Record more.")
     return kept
-
-
-def card_of(recordings: Sequence[Recording], caveat: str, **fields: Any) -> Card:
-    """A card with these `fields`, and with the sources, terms, devices and fingerprints of its training data."""
-    known = {dataset.SOURCE.name: dataset.SOURCE for some in (*DATASETS.values(), [sessions]) for dataset in some}
-    sources = [
-        known[name].model_copy(update={"people": len({r.person for r in recordings if r.dataset == name})})
-        for name in dict.fromkeys(recording.dataset for recording in recordings)
-        if name in known
-    ]
-    restricted = [source.name for source in sources if not source.commercial]
-    devices = {chunk.stream.device for recording in recordings for chunk in recording.chunks}
-    own = [source.name == sessions.SOURCE.name for source in sources]
-    terms = {
-        f"non-commercial use only, because of {', '.join(restricted)}": restricted,
-        "credit its sources": not restricted and not all(own),
-        sessions.SOURCE.terms: any(own),
-    }
-    of_data = {
-        "caveat": f"{SIMULATED}; {caveat}" if script.DEVICE in devices and SIMULATED not in caveat else caveat,
-        "terms": "; ".join(text for text, holds in terms.items() if holds),
-        "sources": sources,
-        "devices": sorted(devices - {script.DEVICE}),
-        "fingerprints": sorted({mark for recording in recordings for mark in recording.fingerprints()}),
-        "limits": [*_of_labels(recordings), *fields.pop("limits", ())],
-    }
-    return Card.model_validate(of_data | fields)
-
-
-def _of_labels(recordings: Sequence[Recording]) -> list[str]:
-    spans = [span for recording in recordings for span in recording.spans if span.origin]
-    limits = {
-        "Its sessions are labelled by conditions, ratings or label files. A rating counts by its side of the scale's "
-        "middle, and not by its size.": spans,
-        "Some labels are FaceReader's: another model's reading of the face, not the person's report.": any(
-            span.origin.startswith(FACEREADER) for span in spans
-        ),
-    }
-    return [limit for limit, holds in limits.items() if holds]

@@ -15,7 +15,7 @@ from ..models.voice.opening import front_end_of, open_front_end
 from ..models.voice.windows import Windows
 from ..models.wearable.baseline import CalmRule
 from ..models.wearable.extractor import Extractor as WearableExtractor
-from .playing import Played, extract
+from .playing import Played, are_ok, extract
 from .recording import WINDOW_S, Recording, Span
 
 
@@ -35,7 +35,7 @@ class Block:
 
     @property
     def good(self) -> Ints:
-        return np.flatnonzero([signal.status is Status.OK for signal in self.features.signals])
+        return np.flatnonzero(are_ok(self.features.signals))
 
     def said_by(self, model: Model) -> Floats:
         """The classes' probabilities, then the axes, with a row of NaN for an abstention."""

@@ -1,15 +1,15 @@
 """What scoring needs from a run of the engine: the features that went in, and the numbers that came out."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..devices.events import Chunk, Event, Floats, SetBaseline, Tick, UseBaseline
+from ..devices.events import Bools, Chunk, Event, Floats, SetBaseline, Tick, UseBaseline
 from ..devices.ticks import with_ticks
 from ..models.card import Header
 from ..models.estimate import Reading
-from ..models.features import Extractor, Features
+from ..models.features import Extractor, Features, Signal, Status
 from .recording import Recording
 
 
@@ -79,6 +79,10 @@ def extract(recording: Recording, extractor: Extractor) -> Iterator[Features]:
         elif isinstance(event, Tick):
             yield extractor.at(recording.origin, range(done_s + 1, done_s + len(event.times) + 1))
             done_s += len(event.times)
+
+
+def are_ok(signals: Iterable[Signal]) -> Bools:
+    return np.array([signal.status is Status.OK for signal in signals], bool)
 
 
 def said_in(readings: Sequence[Reading], header: Header) -> Floats:

@@ -45,6 +45,9 @@ class Span:
     def length_s(self) -> float:
         return self.end_s - self.start_s
 
+    def shares_of(self, classes: Iterable[str]) -> list[float]:
+        return [(self.shares or {self.label: 1.0}).get(name, 0.0) for name in classes]
+
 
 @dataclass(frozen=True)
 class Recording:

@@ -6,7 +6,7 @@ import typer
 from ...devices.errors import MonitorError
 from ...models.runtime import Device
 from ..targets import check_figures
-from . import options
+from . import data_options, options
 
 
 def evaluate(
@@ -64,7 +64,7 @@ def evaluate(
     from ..config import load
 
     settings, split = load(config), folds_of(folds or PEOPLE)
-    own = options.own_settings(
+    own = data_options.own_settings(
         modality,
         class_weight,
         front_end=front_end,
@@ -72,8 +72,8 @@ def evaluate(
         ratings=ratings,
         with_body=with_body or None,
     )
-    sources = options.label_sources(labels, at, scale, settings)
-    reading = options.reading(datasets.sessions_among([*data, *(test or ())])[0], modality, sources, settings, own)
+    sources = data_options.label_sources(labels, at, scale, settings)
+    reading = data_options.reading(datasets.sessions_among([*data, *(test or ())])[0], modality, sources, settings, own)
     plan = Plan((), seed, device or Device.AUTO, task, variations)
     with skipping.listed() as skipped, jobs.on_cluster(cluster):
         if model:

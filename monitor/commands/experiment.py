@@ -8,7 +8,7 @@ import typer
 from ...devices.errors import MonitorError
 from ...models.runtime import Device
 from ..targets import check_figures
-from . import options
+from . import data_options, options
 
 _RECIPES = Path(__file__).parent.parent.with_name("offline") / "papers" / "recipes"
 
@@ -56,8 +56,8 @@ def experiment(
     from ..config import load, read_yaml
 
     settings, chosen = load(config), Experiment(read_yaml(file), file)
-    sources = options.label_sources(None, None, None, settings)
-    reading = options.reading(datasets.sessions_among(data)[0], chosen.modality, sources, settings, {})
+    sources = data_options.label_sources(None, None, None, settings)
+    reading = data_options.reading(datasets.sessions_among(data)[0], chosen.modality, sources, settings, {})
     with skipping.listed() as skipped, jobs.on_cluster(cluster):
         results = chosen.run(
             Request(data, reading, folds_of(folds) if folds else None, task, seed, device or Device.AUTO)

@@ -5,7 +5,7 @@ import typer
 
 from ...devices.errors import MonitorError
 from ..targets import check_file, check_folder
-from . import options
+from . import data_options, options
 
 _TABLES = ("estimates", "events", "conditions")
 
@@ -31,7 +31,7 @@ def export(
     from ..config import load
     from ..terminal import say
 
-    study = visits.read(sessions, options.label_sources(labels, at, scale, load(config)))
+    study = visits.read(sessions, data_options.label_sources(labels, at, scale, load(config)))
     for note in (f"{visit.name}: {note}" for visit in study for note in visit.notes):
         say(note)
     if files:

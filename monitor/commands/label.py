@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...devices.errors import MonitorError
-from . import options
+from . import data_options, options
 
 if TYPE_CHECKING:
     from ...devices.session.reader import Session
@@ -28,7 +28,7 @@ def label(
     from ..config import load
     from ..terminal import say
 
-    sources = options.label_sources(labels, at, scale, load(config))
+    sources = data_options.label_sources(labels, at, scale, load(config))
     below = [(path, Session.below(path)) for path in sessions]
     if strange := [path for path, some in below if not some]:
         raise MonitorError(f"{strange[0]} is not a session, or a folder of them. A label file goes after --labels.")

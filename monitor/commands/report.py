@@ -6,7 +6,7 @@ import typer
 
 from ...devices.errors import MonitorError
 from ..targets import check_figures, check_file
-from . import options
+from . import data_options, options
 
 
 def report(
@@ -36,7 +36,7 @@ def report(
     from ..terminal import say
 
     with skipping.listed() as skipped:
-        study = visits.read(sessions, options.label_sources(labels, at, scale, load(config)))
+        study = visits.read(sessions, data_options.label_sources(labels, at, scale, load(config)))
     found = findings.of(study, int(ends[1]), int(ends[2]), skipped)
     page.write(study, found, out, figures)
     for flag in (flag for flag in found.flags if flag not in skipped):

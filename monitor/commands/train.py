@@ -6,7 +6,7 @@ import typer
 from ...devices.errors import MonitorError
 from ...models.modalities import Modality
 from ...models.runtime import Device
-from . import options
+from . import data_options, options
 
 if TYPE_CHECKING:
     from ...devices.session.reader import Session
@@ -58,7 +58,7 @@ def train(
     if swap and model:
         raise MonitorError("--swap compares with the model that is running. Leave out --model.")
     settings = load(config)
-    own = options.own_settings(
+    own = data_options.own_settings(
         modality, class_weight, front_end=front_end, whisper_folder=whisper_folder, ratings=ratings
     )
     from ...offline import datasets, recipes
@@ -70,7 +70,9 @@ def train(
     if person and (front_end or class_weight):
         raise MonitorError("--front-end and --class-weight are for a new model. Adapting to one person keeps them.")
     remote = None if model else _monitor(modality, person, pid, swap)
-    reading = options.reading(sessions, modality, options.label_sources(labels, at, scale, settings), settings, own)
+    reading = data_options.reading(
+        sessions, modality, data_options.label_sources(labels, at, scale, settings), settings, own
+    )
     present = _present(modality, model, remote, settings, person, reading.front_end)
     if person:
         from ...offline.personal.adapting import adapt

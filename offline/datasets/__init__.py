@@ -42,10 +42,10 @@ def load(
     classes: Sequence[str] | None = None,
 ) -> list[Recording]:
     """The recordings in `paths`. Sessions and ratings get `classes`, or else those of a new model."""
-    return labelled(read(paths, modality, reading or sessions.Reading()), modality, classes)
+    return _labelled(_read(paths, modality, reading or sessions.Reading()), modality, classes)
 
 
-def read(paths: Sequence[Path], modality: str, reading: sessions.Reading) -> list[Recording]:
+def _read(paths: Sequence[Path], modality: str, reading: sessions.Reading) -> list[Recording]:
     """With their spans as they were given."""
     own, others = sessions_among(paths)
     holding = {folder for session in own for folder in (session.folder.resolve(), *session.folder.resolve().parents)}
@@ -55,7 +55,7 @@ def read(paths: Sequence[Path], modality: str, reading: sessions.Reading) -> lis
     return _public(others, modality, reading.ratings) + (sessions.load(own, Modality(modality), reading) if own else [])
 
 
-def labelled(recordings: Sequence[Recording], modality: str, classes: Sequence[str] | None) -> list[Recording]:
+def _labelled(recordings: Sequence[Recording], modality: str, classes: Sequence[str] | None) -> list[Recording]:
     rated = {source.SOURCE.name for source in (sessions, amigos, deap, dreamer)}
     free, fixed = ([one for one in recordings if (one.dataset in rated) == wanted] for wanted in (True, False))
     return in_classes(free, fixed, Modality(modality), classes) if free or classes else fixed

@@ -17,6 +17,7 @@ from ..recording import Recording
 from ..skipping import skip
 from ..wearable.labels import CLASSES
 from ..wearable.windows import View
+from . import stamped
 
 SOURCE = Source(
     name="k-emophone",
@@ -108,16 +109,16 @@ def _answers(root: Path) -> dict[str, Floats]:
     """Each person's scheduled ones, in order: Unix seconds, valence and arousal."""
     file = _answers_file(root)
     assert file
-    frame = descriptors.read(file, _COLUMNS)
-    times = descriptors.seconds(frame, "responsetime", file)
-    ratings = np.column_stack([descriptors.numbers(frame, axis, file) for axis in _COLUMNS[3:]])
+    frame = stamped.read(file, _COLUMNS)
+    times = stamped.seconds(frame, "responsetime", file)
+    ratings = np.column_stack([stamped.numbers(frame, axis, file) for axis in _COLUMNS[3:]])
     if len(bad := np.flatnonzero(~(np.abs(ratings) <= 3).all(1) | frame["pcode"].isna().to_numpy() | np.isnan(times))):
         raise MonitorError(
             f"{file}: row {bad[0] + 1} under the header lacks a pcode, a time in Unix milliseconds, or ratings from "
             "-3 to 3. Use the published file."
         )
     people = np.array([re.sub(r"\s", "", str(code)).upper() for code in frame["pcode"]])
-    rows, scheduled = np.column_stack((times, ratings)), np.isfinite(descriptors.numbers(frame, "scheduledtime", file))
+    rows, scheduled = np.column_stack((times, ratings)), np.isfinite(stamped.numbers(frame, "scheduledtime", file))
     return {
         str(person): np.unique(rows.compress(scheduled & (people == person), 0), axis=0) for person in np.unique(people)
     }
@@ -135,8 +136,8 @@ def _describe(files: dict[Path, str], ends: Floats) -> dict[str, Floats]:
         if file.stat().st_size < len("timestamp"):
             skip(file, "it is empty")
             continue
-        frame = descriptors.read(file, ("timestamp", *_BAND.get(name, ())))
-        times = descriptors.seconds(frame, "timestamp", file)
+        frame = stamped.read(file, ("timestamp", *_BAND.get(name, ())))
+        times = stamped.seconds(frame, "timestamp", file)
         if (unknown := np.isnan(times)).any():
             skip(f"Part of {file}", f"{unknown.sum()} of its {len(times)} rows have no time in Unix milliseconds")
         order = times.argsort(kind="stable")[: len(times) - unknown.sum()]
@@ -152,12 +153,12 @@ def _of_other(frame: Any) -> dict[str, Any]:
         column: np.diff(values, prepend=np.nan).clip(0)
         if _COUNTER.fullmatch(column) and values.dtype.kind == "f"
         else values
-        for column, values in descriptors.series_of(frame).items()
+        for column, values in stamped.series_of(frame).items()
     }
 
 
 def _of_band(name: str, frame: Any, file: Path) -> dict[str, Any]:
-    series = {column: descriptors.numbers(frame, column, file) for column in _BAND[name]}
+    series = {column: stamped.numbers(frame, column, file) for column in _BAND[name]}
     if name == "acceleration":
         return series | {"magnitude": np.linalg.norm(np.column_stack(list(series.values())), axis=1)}
     if name == "eda":

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from ...models.card import Card
 from .. import scoring
 from ..datasets import eegmat
-from ..holdout import card_of
 from ..pool import Trial
+from ..provenance import card_of
 from ..recording import Recording
 from ..tasks import Task
 

@@ -34,7 +34,7 @@ def targets_at(recording: Recording, task: Task, elapsed_s: Floats, scored_only:
     """Class shares (windows, classes). All 0 for a window that is not inside one span, or is in the baseline."""
     targets = np.zeros((len(elapsed_s), len(task.classes)))
     for span in recording.spans:
-        shares = np.array([(span.shares or {span.label: 1.0}).get(name, 0.0) for name in task.classes])
+        shares = np.array(span.shares_of(task.classes))
         if not (np.isfinite(shares).all() and (shares >= 0).all()):
             raise MonitorError(f"{recording.name} has a negative or missing class share at {span.start_s:g} s.")
         if shares.any() and (span.scored or not scored_only):

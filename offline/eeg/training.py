@@ -9,8 +9,9 @@ from ...devices.errors import MonitorError
 from ...models.card import Card
 from ...models.model import Model
 from .. import jobs, scoring
-from ..holdout import card_of, require_labels
+from ..holdout import require_labels
 from ..pool import Trial
+from ..provenance import card_of
 from ..recipes import Fold, Plan
 from ..recording import Recording
 from ..scoring import scores as scores

@@ -12,16 +12,16 @@ from ...models.eeg.extractor import Extractor
 from ...models.eeg.nodes import BODY, NODES
 from ...models.engine import Engine
 from ...models.estimate import Estimate
-from ...models.features import Features, Status
+from ...models.features import Features
 from ...models.modalities import Modality
 from ...models.model import BUNDLED, Model
 from ...models.runtime import Device
+from ..excerpts import excerpt, prolonged
 from ..graph import loaded
-from ..playing import Keeping, events_of, said_in
+from ..playing import Keeping, are_ok, events_of, said_in
 from ..pool import Trial
 from ..recording import Recording
 from ..tasks import Task
-from ..wearable.variations import excerpt, prolonged
 from . import variations
 from .labels import targets_at
 
@@ -50,7 +50,7 @@ def run_trials(
             continue
         said = said_in([estimates[at].modalities["eeg"] for at in scored], model.header)
         features, plain = extractor.features().rows(scored), None
-        good = np.array([signal.status is Status.OK for signal in features.signals])
+        good = are_ok(features.signals)
         if logistic:
             plain = np.where(good[:, None], logistic.predict(features.values), np.nan)
         thorough, main = sensors >= widest and name.endswith("baseline"), name == leading

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...devices.events import Chunk, Floats, Kind, SetBaseline
 from ...models.eeg.nodes import SITE_OF, SITES
+from ..excerpts import without
 from ..recording import Recording, Span
-from ..wearable.variations import without
 
 MONTAGES = {
     19: SITES,

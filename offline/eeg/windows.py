@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ...devices.events import Bools, Floats, Ints, SetBaseline
 from ...models.eeg.extractor import Extractor
-from ...models.features import Status
-from ..playing import extract
+from ..playing import are_ok, extract
 from ..recording import Recording
 from ..tasks import Task
 from . import variations
@@ -73,7 +72,7 @@ def windows_of(recording: Recording, task: Task, recordings: int, seed: int) -> 
         for features in extract(varied, Extractor()):
             targets = targets_at(varied, task, features.elapsed_s)
             kept = targets.any(1) & (rng.random(len(targets)) < share)
-            kept &= [signal.status is Status.OK for signal in features.signals]
+            kept &= are_ok(features.signals)
             first = features.elapsed_s[kept] <= min((span.end_s for span in varied.spans), default=0.0)
             kinds = KINDS.index((headset, "recorded")) + (varied.baseline is None) * (1 + first)
             values = features.values[kept].astype(np.float32)

@@ -13,10 +13,10 @@ from ...models.features import Status
 from ...models.modalities import Modality
 from .. import metrics
 from ..comparing import stretches
-from ..holdout import card_of
 from ..labelled import Block
 from ..labels.classes import side
 from ..pool import AS_RECORDED
+from ..provenance import card_of
 from ..recipes import SHARING
 from ..recording import Recording
 from ..scoring import BALANCED, above_chance

@@ -32,7 +32,7 @@ class Lesson:
     def of(cls, blocks: Sequence[Block], draft: Draft) -> Lesson:
         """The good windows, evenly thinned where a class has many."""
         classes, axes, counts = draft.header.classes, draft.header.axes, [len(block.good) for block in blocks]
-        shares = np.array([[(b.span.shares or {b.span.label: 1.0}).get(name, 0.0) for name in classes] for b in blocks])
+        shares = np.array([block.span.shares_of(classes) for block in blocks])
         targets = (shares / shares.sum(1, keepdims=True)).repeat(counts, 0)
         sides = np.array([[getattr(block.span, axis) or 0.0 for axis in axes] for block in blocks]).repeat(counts, 0)
         features = Features.joined([block.features.rows(block.good.tolist()) for block in blocks])

@@ -21,7 +21,7 @@ from ...devices.events import Chunk, Floats, Kind, Stream
 from ...devices.home import private_folder
 from ..recording import unbroken
 from . import flags, methods, tidy
-from .visits import Visit
+from .visit import Visit
 
 _lib: Any = pandas
 _BIDS, _TASK = "1.10.1", "monitor"

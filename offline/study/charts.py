@@ -10,7 +10,7 @@ import numpy as np
 from ...devices.events import Floats
 from ..drawing import BLUE, GREY, ORANGE, Drawing, shortened
 from .findings import AXES, SERIES, Level, Locked
-from .visits import Visit
+from .visit import Visit
 
 _LINES = {"arousal": {"color": BLUE, "linestyle": "-"}, "valence": {"color": ORANGE, "linestyle": "--"}}
 _MOST_POINTS, _MOST_MARKS, _MOST_NAMES = 1500, 500, 24

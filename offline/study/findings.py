@@ -14,7 +14,7 @@ from ...models.estimate import EMOTIONS
 from ...models.modalities import Modality
 from . import flags, means
 from .means import Mean
-from .visits import Visit
+from .visit import Visit
 
 AXES = ("arousal", "valence")
 SERIES = {

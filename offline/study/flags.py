@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...devices.home import alias
 from ...models.modalities import Modality
-from .visits import Visit
+from .visit import Visit
 
 _MOST_NAMED = 10
 

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from ...models.modalities import Modality
 from ..recording import WINDOW_S
-from .visits import BY_MARKER, Visit
+from .visit import BY_MARKER, Visit
 
 _ARCHITECTURES = {
     Modality.WEARABLE: "a subgraph graph convolutional network, after Ziogas et al., 2025",

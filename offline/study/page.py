@@ -14,7 +14,7 @@ from ...models.features import Status
 from .. import drawing
 from . import charts, methods
 from .findings import AXES, MOST_MARKERS, SERIES, Findings, conditions_of, series_of
-from .visits import BY_MARKER, Visit
+from .visit import BY_MARKER, Visit
 
 _MOST_LISTED = 200
 _TROUBLES = (Status.NO_SIGNAL, Status.POOR_SIGNAL)

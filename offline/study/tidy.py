@@ -12,7 +12,7 @@ from ...models.columns import inert
 from ...models.recorded import given
 from . import means
 from .findings import conditions_of
-from .visits import Visit
+from .visit import Visit
 
 _lib: Any = pandas
 _EVENTS = {"elapsed": float, "duration": float, "kind": "string", "text": "string", "valence": float, "arousal": float}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ...models.card import Card
 from ...models.estimate import EMOTIONS
 from .. import metrics, scoring
-from ..holdout import card_of
 from ..pool import Trial
+from ..provenance import card_of
 from ..recording import Recording
 from .trials import UNSEEN
 

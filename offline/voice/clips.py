@@ -17,6 +17,7 @@ from ...models.voice.opening import FRONT_ENDS
 from ...models.voice.quality import judge
 from ...models.voice.windows import FrontEnd, Windows
 from .. import jobs
+from ..playing import are_ok
 from ..recording import Recording
 from . import variations
 from .front_ends import Packed
@@ -72,7 +73,7 @@ def _of_session(recording: Recording, names: tuple[str, ...]) -> Iterator[Clip]:
             )
             for first in range(0, len(rows), _CLIP_WINDOWS):
                 some = heard.rows(rows[first : first + _CLIP_WINDOWS].tolist())
-                values = some.values[[signal.status is Status.OK for signal in some.signals]][:, columns]
+                values = some.values[are_ok(some.signals)][:, columns]
                 clean = Heard(some.signals, values.astype(np.float32))
                 yield Clip(recording.dataset, recording.person, span.label, clean, None, clean.values[:0])
 
@@ -103,8 +104,7 @@ def _windows(samples: Floats, front_end: FrontEnd) -> Heard:
     windows = Windows(front_end)
     windows.push(Chunk.regular(_STREAM, 0.0, samples))
     features = windows.at(0.0, _seconds(samples))
-    good = [signal.status is Status.OK for signal in features.signals]
-    return Heard(features.signals, features.values[good].astype(np.float32))
+    return Heard(features.signals, features.values[are_ok(features.signals)].astype(np.float32))
 
 
 def _one_window(samples: Floats, front_end: FrontEnd, rng: np.random.Generator) -> NDArray[np.float32]:

@@ -20,7 +20,7 @@ from ...models.voice.extractor import Extractor
 from ..datasets import sessions
 from ..graph import loaded
 from ..labelled import blocks_of
-from ..playing import Keeping, Played, said_in
+from ..playing import Keeping, Played, are_ok, said_in
 from ..pool import AS_RECORDED, Trial
 from ..questions import CORPUS
 from ..recipes import Plan
@@ -51,7 +51,7 @@ def _in_a_row(names: tuple[str, ...], clips: Sequence[Heard]) -> Played:
     """Clips' windows one after another, as with a pause of 3 s after each clip."""
     signals = [signal for clip in clips for signal in clip.signals]
     values = np.full((len(signals), len(names)), np.nan)
-    values[[signal.status is Status.OK for signal in signals]] = np.vstack([clip.values for clip in clips])
+    values[are_ok(signals)] = np.vstack([clip.values for clip in clips])
     return Played(Features(np.arange(1.0, len(signals) + 1), names, values, signals))
 
 

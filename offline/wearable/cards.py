@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from ...models.card import Card
-from ..holdout import card_of
 from ..pool import Trial
+from ..provenance import card_of
 from ..recipes import SHARING
 from ..recording import Recording
 from . import scoring

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...devices.events import Floats, Kind
+from ...devices.events import Bools, Floats, Kind
 from ...models.engine import Engine
-from ...models.features import Status
 from ...models.wearable.baseline import CalmRule
 from ...models.wearable.extractor import Extractor
 from ...models.wearable.quality import SENSORS
+from .. import excerpts
 from ..graph import loaded
-from ..playing import Keeping, events_of, said_in
+from ..playing import Keeping, are_ok, events_of, said_in
 from ..pool import AS_RECORDED, Trial
 from ..recording import Recording, Span
 from ..tasks import WRIST, Task
@@ -47,14 +47,14 @@ def _over_ble(recording: Recording) -> Recording:
 
 CONDITIONS = {
     AS_RECORDED: Condition(lambda recording: recording, SENSORS),
-    "starting in stress": _sustained_stress(lambda whole, span: variations.excerpt(whole, span.start_s, span.end_s)),
-    "after an hour of stress": _sustained_stress(lambda whole, span: variations.prolonged(whole, span, 3600)),
+    "starting in stress": _sustained_stress(lambda whole, span: excerpts.excerpt(whole, span.start_s, span.end_s)),
+    "after an hour of stress": _sustained_stress(lambda whole, span: excerpts.prolonged(whole, span, 3600)),
     "degraded to direct BLE": Condition(_over_ble, (*_PULSE, "eda_change", *_REST)),
     "pulse and EDA only": Condition(
-        lambda whole: variations.without(whole, Kind.TEMPERATURE, Kind.ACCELERATION), _PULSE + _EDA
+        lambda whole: excerpts.without(whole, Kind.TEMPERATURE, Kind.ACCELERATION), _PULSE + _EDA
     ),
-    "without EDA": Condition(lambda whole: variations.without(whole, Kind.EDA), _PULSE + _REST),
-    "without pulse": Condition(lambda whole: variations.without(whole, Kind.PULSE), _EDA + _REST),
+    "without EDA": Condition(lambda whole: excerpts.without(whole, Kind.EDA), _PULSE + _REST),
+    "without pulse": Condition(lambda whole: excerpts.without(whole, Kind.PULSE), _EDA + _REST),
     "beat intervals alone": Condition(variations.beats_alone, ("beats",)),
     STRAP: Condition(lambda recording: recording, ("beats",)),
 }
@@ -79,15 +79,15 @@ def run_trials(recording: Recording, content: bytes, rule: CalmRule, plain: Plai
         beside = None
         if plain:
             features, own = extractor.features().rows(scored), plain.logistic.task
-            good = [signal.status is Status.OK for signal in features.signals]
-            beside = _abstaining(task.widened(plain.predict(features.values), own.classes, own.axes), good)
+            given = task.widened(plain.predict(features.values), own.classes, own.axes)
+            beside = _abstaining(given, are_ok(features.signals))
         rows = np.eye(len(LABELS))[labels[scored]], task.widened(said, header.classes, header.axes), beside
         trials.append(Trial(recording.dataset, recording.person, name, task, *rows, main=main))
     return trials
 
 
-def _abstaining(said: Floats, good: list[bool]) -> Floats:
+def _abstaining(said: Floats, good: Bools) -> Floats:
     """Under the same rules as the model."""
     said[said[:, : len(LABELS)].argmax(1) == LABELS.index("exercise"), len(LABELS) :] = np.nan
-    said[~np.array(good, bool)] = np.nan
+    said[~good] = np.nan
     return said

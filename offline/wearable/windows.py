@@ -8,9 +8,11 @@ import numpy as np
 
 from ...devices.events import Bools, Chunk, Floats, Ints, Kind, SetBaseline, Tick
 from ...devices.ticks import with_ticks
-from ...models.features import Features, Status
+from ...models.features import Features
 from ...models.wearable.baseline import EVERY_S, Baseline, CalmRule
 from ...models.wearable.extractor import Describer
+from .. import excerpts
+from ..playing import are_ok
 from ..recording import Recording
 from ..tasks import WRIST, Task
 from . import variations
@@ -44,7 +46,7 @@ class View:
 
     @property
     def good(self) -> Bools:
-        return np.array([signal.status is Status.OK for signal in self.features.signals], dtype=bool)
+        return are_ok(self.features.signals)
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def views(recording: Recording, seed: int) -> list[View]:
         lengths_s = np.array([span.length_s for span in spans])
         span = spans[rng.choice(len(spans), p=lengths_s / lengths_s.sum())]
         from_s = max(0.0, round(rng.uniform(span.start_s - 20, max(span.start_s, span.end_s - 120))))
-        return variations.excerpt(recording, from_s, from_s + length_s)
+        return excerpts.excerpt(recording, from_s, from_s + length_s)
 
     varied = [("whole", recording)]
     if recording.spans:
@@ -95,7 +97,7 @@ def views(recording: Recording, seed: int) -> list[View]:
             (late("stress"), second),
             (late(), second),
         ]
-        varied += [("dropped", variations.without(part, *_DROPPED[kinds])) for part, kinds in parts if part.chunks]
+        varied += [("dropped", excerpts.without(part, *_DROPPED[kinds])) for part, kinds in parts if part.chunks]
     found = [
         View(part.person, part.dataset, name, features, labels_at(part, features.elapsed_s))
         for name, part in varied

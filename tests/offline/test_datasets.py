@@ -8,7 +8,7 @@ import pytest
 from rigs.command import records, refusal, run, wearable
 from rigs.signals import linked
 from wer_monitor.devices.events import Kind
-from wer_monitor.offline import datasets
+from wer_monitor.offline import datasets, excerpts
 from wer_monitor.offline.wearable import variations
 
 STRESS = "physionet-stress/Wearable_Dataset/STRESS"
@@ -62,8 +62,8 @@ def test_a_strap_alone_tells_arithmetic_from_rest_and_does_not_call_jogging_stre
 def test_variations_keep_labels_on_their_samples(data, tmp_path):
     (recording,) = datasets.load([linked(data, tmp_path, "wesad/S2")])
     stress = recording.spans[1]
-    assert spans(variations.excerpt(recording, 4000))[1] == (-181.8, 433.2, "stress")
-    hour = variations.prolonged(recording, stress, 3600)
+    assert spans(excerpts.excerpt(recording, 4000))[1] == (-181.8, 433.2, "stress")
+    hour = excerpts.prolonged(recording, stress, 3600)
     assert hour.spans[0].start_s - stress.start_s >= 3600
     assert hour.duration_s == pytest.approx(hour.spans[0].end_s, abs=0.1)
     direct = variations.over_ble(recording, np.random.default_rng(0))

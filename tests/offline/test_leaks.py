@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from rigs.signals import linked
 from wer_monitor.offline import datasets, questions, recipes, summary
+from wer_monitor.offline.excerpts import excerpt
 from wer_monitor.offline.folds import split_recordings
 from wer_monitor.offline.recording import Span
-from wer_monitor.offline.wearable.variations import excerpt
 
 OWN = {"wearable": {}, "eeg": {}, "voice": {"front_end": "attributes"}}
 CLASSES = {"wearable": ("calm", "stress"), "eeg": ("rest", "arithmetic"), "voice": ("neutral", "anger")}
