@@ -11,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/wer-monitor demo --speed 15
 
 test: .venv/installed-dev
-	tests/isolated $(BIN)/pytest -q -n 2 --dist loadgroup
+	tests/isolated $(BIN)/pytest -q -n 2 --dist loadgroup $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

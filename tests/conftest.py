@@ -5,6 +5,7 @@ import socket
 from pathlib import Path
 
 import pytest
+import threadpoolctl
 from hypothesis import settings
 from rigs import lsl_bridge, signals
 from wer_monitor.models.model import BUNDLED, Model
@@ -19,6 +20,13 @@ settings.load_profile("seeded")
 def unavailable(what):
     """CI sets WER_MONITOR_NO_SKIPS, so that a missing rig or dataset fails there."""
     (pytest.fail if os.environ.get("WER_MONITOR_NO_SKIPS") else pytest.skip)(what)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    """As in the command. Idle BLAS threads would spin on the cores that other tests need."""
+    with threadpoolctl.threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)
