@@ -35,6 +35,8 @@ _EXTRA_OF = {
     **dict.fromkeys(("torch", "torch_geometric", "sklearn", "joblib", "psutil", "threadpoolctl"), "train"),
     "distributed": "cluster",
 }
+_OPEN_FILES = 10_240
+"""The most that macOS grants."""
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -113,7 +115,19 @@ for _command in (
     app.command()(_ending_cleanly(_command, stops_on_request=_command in (start, demo, rate)))
 
 
+def allow_many_files() -> None:
+    """liblsl opens about ten for each stream. Linux usually starts a program with room for 1,024, and macOS for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def main() -> None:
+    allow_many_files()
     # Every matrix here is small, and idle BLAS threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A table holds users' text, and on Windows a pipe has the locale's code page.
