@@ -5,7 +5,7 @@ import contextvars
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 from ..devices.errors import MonitorError
 from ..devices.events import Event, Stream
@@ -39,29 +39,35 @@ class Live:
 
     def events(self) -> Generator[Event]:
         """Ticks come from the start, whether or not anything arrives. Closing this hangs up on the devices."""
-        started_s, inbox, names = time.monotonic(), self._inbox, self._markers
+        with contextlib.ExitStack() as stack:
+            if self._markers is not None:
+                stack.enter_context(markers.following(self._markers, self._inbox.put))
+            stack.callback(self._hang_up)
+            self._spawn("search", lambda: self._search.run(self._stop, self._capture))
+            yield from self._stamped()
+
+    def _stamped(self) -> Iterator[Event]:
+        started_s = time.monotonic()
         timeline = self._timeline = Timeline(self._rate_hz, self._duration_s, started_s)
-        self._spawn("search", lambda: self._search.run(self._stop, self._capture))
-        if names is not None:
-            self._captures.append(self._spawn("markers", lambda: markers.follow(names, self._stop, inbox.put)))
-        try:
-            while not timeline.finished:
+        while not timeline.finished:
+            try:
+                arrived = self._inbox.get(timeout=max(0.0, min(_LONGEST_WAIT_S, timeline.wait_s(time.monotonic()))))
+            except queue.Empty:
                 arrived = None
-                with contextlib.suppress(queue.Empty):
-                    arrived = inbox.get(timeout=max(0.0, min(_LONGEST_WAIT_S, timeline.wait_s(time.monotonic()))))
-                if isinstance(arrived, Exception):
-                    raise arrived
-                # In the order of arrival: an output that stalls changes when estimates appear, not what they say.
-                yield from timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
-                if arrived:
-                    yield from timeline.stamp(arrived)
-                if timeline.origin is None and time.monotonic() - started_s > max(self._duration_s, _SHORTEST_SEARCH_S):
-                    raise MonitorError(self._search.report())
-        finally:
-            self._stop.set()
-            deadline_s = time.monotonic() + _HANG_UP_S
-            for thread in self._captures:
-                thread.join(max(0.0, deadline_s - time.monotonic()))
+            if isinstance(arrived, Exception):
+                raise arrived
+            # In the order of arrival: an output that stalls changes when estimates appear, not what they say.
+            yield from timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
+            if arrived:
+                yield from timeline.stamp(arrived)
+            if timeline.origin is None and time.monotonic() - started_s > max(self._duration_s, _SHORTEST_SEARCH_S):
+                raise MonitorError(self._search.report())
+
+    def _hang_up(self) -> None:
+        self._stop.set()
+        deadline_s = time.monotonic() + _HANG_UP_S
+        for thread in self._captures:
+            thread.join(max(0.0, deadline_s - time.monotonic()))
 
     def _capture(self, sender: Sender) -> None:
         self._senders[sender.address] = sender

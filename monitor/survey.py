@@ -52,10 +52,10 @@ def survey(routes: Collection[str], config: Config, look_s: float = LOOK_S) -> S
     }
     finders |= {route: partial(plugins.find, route) for route in routes if not isinstance(route, Route)}
     found = Survey({route: [] for route in routes})
-    makes = {make for route in routes for make in MAKES.get(route, ())}
+    makes = frozenset(make for route in routes for make in MAKES.get(route, ()))
     with ThreadPoolExecutor(len(finders) + 1) as pool:
         looks = {route: pool.submit(finders[route]) for route in routes if route in finders}
-        network = pool.submit(finder.find, look_s, config.streams, makes) if makes else None
+        network = pool.submit(finder.find, look_s, tuple(config.streams), makes) if makes else None
     for route in routes:
         try:
             if network and route in MAKES:

@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
-import threading
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..link import Link, RouteError, Sender
+from ..sharing import shared_call
 
 if TYPE_CHECKING:
     from bleak import BleakClient
@@ -32,29 +32,9 @@ class Advert:
     services: tuple[str, ...]
 
 
-class _SharedScan:
-    """Whoever asks while a scan is under way gets the outcome of that scan."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._scans = 0
-        self._outcome: list[Advert] | RouteError = []
-
-    def __call__(self, look_s: float) -> list[Advert]:
-        before = self._scans
-        with self._lock:
-            if self._scans == before:
-                try:
-                    self._outcome = _run(_scan(look_s))
-                except RouteError as error:
-                    self._outcome = error
-                self._scans += 1
-            if isinstance(self._outcome, RouteError):
-                raise RouteError(str(self._outcome))
-            return self._outcome
-
-
-in_reach = _SharedScan()
+@shared_call
+def in_reach(look_s: float) -> list[Advert]:
+    return _run(_scan(look_s))
 
 
 def sender(route: str, advert: Advert, session: Session, dropped: str = "the link dropped") -> Sender:

@@ -12,9 +12,9 @@ from .. import units
 from ..electrodes import standard_name
 from ..errors import MonitorError
 from ..events import Floats, Kind, Stream
+from ..limits import MAX_CHANNELS, MAX_RATE_HZ
 from .custom import KINDS, SKIP, UNITS
 
-MAX_RATE_HZ = 20_000
 _LEAST_RATE_HZ = {Kind.EEG: 50, Kind.ECG: 50, Kind.PULSE: 15, Kind.ACCELERATION: 8}
 _LONGEST_BEAT_S = 20
 _NO_ELECTRODE = re.compile(
@@ -34,6 +34,11 @@ class Description:
     channels: int
     labels: tuple[str, ...] = ()
     units: tuple[str, ...] = ()
+
+    @property
+    def too_large(self) -> bool:
+        """liblsl sets aside seconds of what is declared as soon as an inlet is made, so none is made for these."""
+        return self.channels > MAX_CHANNELS or self.rate_hz > MAX_RATE_HZ
 
     def advice(self, kind: Kind, **fields: str) -> str:
         """The lines of a config that describe this stream."""
@@ -76,6 +81,11 @@ def lay_out(
         raise MonitorError(
             f"The stream {description.name!r} declares {f'{rate_hz:g} Hz' if rate_hz else 'no regular rate'}. "
             f"Have its program publish the raw signal, at its true rate of {least_hz} to {MAX_RATE_HZ} Hz."
+        )
+    if description.too_large:
+        raise MonitorError(
+            f"The stream {description.name!r} has {description.channels} channels at {rate_hz:g} Hz. "
+            f"Have its program publish at most {MAX_CHANNELS}, at up to {MAX_RATE_HZ} Hz."
         )
     electrodes: dict[str, int] = {}
     if kind is Kind.EEG:

@@ -1,17 +1,18 @@
 """Sorts what is published into devices."""
 
-import contextlib
 import re
 import socket
+import time
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from ..errors import MonitorError
 from ..events import Kind
-from ..link import RouteError, Sender
+from ..link import Sender
+from ..sharing import shared_call
+from . import directory
 from . import inlets as lsl
 from .channels import Description
 from .custom import Custom
@@ -37,15 +38,12 @@ class Network:
     """Streams of unknown programs that hold nothing that the monitor knows."""
 
 
-def find(look_s: float, custom: Sequence[Custom] = (), makes: Container[Make] = tuple(Make)) -> Network:
-    def described(published: lsl.Published) -> list[lsl.Published]:
-        with contextlib.suppress(RouteError):
-            return [lsl.describe(published)]
-        return []
-
-    listed = [published for published in lsl.look(look_s) if make_of(published.description) in makes]
-    with ThreadPoolExecutor(8) as pool:
-        return sort([published for answered in pool.map(described, listed) for published in answered], custom)
+@shared_call
+def find(look_s: float, custom: tuple[Custom, ...] = (), makes: frozenset[Make] = frozenset(Make)) -> Network:
+    with directory.opened() as published:
+        time.sleep(look_s)
+        listed = [one for one in published.streams() if not one.textual and make_of(one.description) in makes]
+        return sort(published.described(listed), custom)
 
 
 def sort(streams: Iterable[lsl.Published], custom: Sequence[Custom] = ()) -> Network:
@@ -134,4 +132,4 @@ def _part(published: lsl.Published) -> Hashable:
 def _part_of(identity: _Identity, labels: set[tuple[str, str]], published: lsl.Published) -> Hashable | None:
     found = _identity(published)
     ours = found == identity if identity[2] else found[:2] == identity[:2] and _label(published) in labels
-    return _part(published) if ours else None
+    return _part(published) if ours and not (published.textual or published.description.too_large) else None

@@ -1,7 +1,6 @@
 """Follows the streams of one device as they come and go, and hands their samples on."""
 
 import logging
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from ..errors import MonitorError
 from ..events import Floats
 from ..link import Link, RouteError
+from . import directory
 from . import inlets as lsl
 from .axes import Axes
 from .channels import Layout
@@ -21,7 +21,8 @@ from .publishers import axis_of, layouts
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.2
+POLL_S = 0.2
+"""Features leave their newest samples half a second to arrive, and the sender needs the rest of that."""
 _TRIAL_S = 1.5
 
 Part = Callable[[lsl.Published], Hashable | None]
@@ -44,38 +45,41 @@ class Follower:
     """While fewer are followed, the network is searched for the rest."""
     custom: Sequence[Custom]
     _said: set[str] = field(default_factory=set[str])
+    _listed: Sequence[lsl.Published] = ()
+    _own: Sequence[tuple[Hashable, lsl.Published]] = ()
+    _tried_s: dict[str, float] = field(default_factory=dict[str, float])
+    """The directory goes on listing a stream for a while after its end, and opening it would hold up the others."""
 
     def listen(self, link: Link) -> None:
         """Each stream is picked up whenever it appears, so one that comes late or restarts costs the others nothing."""
-        directory: lsl.Directory | None = None
         taps: dict[Hashable, _Tap] = {}
         axes = Axes()
-        # The directory goes on listing a stream for a while after its end, and opening it would hold up the others.
-        tried_s: dict[str, float] = defaultdict(lambda: -math.inf)
-        while link.wanted():
-            if len(taps) < self.parts:
-                if directory is None:
-                    directory = lsl.Directory()
-                    # Or the first of two twins to answer would be taken.
-                    time.sleep(0.0 if taps else lsl.ANSWER_S)
-                self._pick_up(directory.streams(), taps, tried_s)
-            else:
-                directory = None
-            for part, tap in list(taps.items()):
-                try:
-                    self._pass_on(tap, axes, link)
-                except RouteError:
-                    tried_s[taps.pop(part).uid] = time.monotonic()
-                    if not taps:
-                        raise
-            time.sleep(_POLL_S)
+        with directory.opened() as published:
+            while True:
+                if len(taps) < self.parts:
+                    self._pick_up(published.streams(), taps)
+                for part, tap in list(taps.items()):
+                    try:
+                        self._pass_on(tap, axes, link)
+                    except RouteError:
+                        self._tried_s[taps.pop(part).uid] = time.monotonic()
+                        if not taps:
+                            raise
+                # Only after pulling: if this process was held up, what seems a silence is a backlog.
+                if not link.wanted():
+                    return
+                time.sleep(POLL_S)
 
-    def _pick_up(self, listed: Sequence[lsl.Published], taps: dict[Hashable, _Tap], tried_s: dict[str, float]) -> None:
+    def _pick_up(self, listed: Sequence[lsl.Published], taps: dict[Hashable, _Tap]) -> None:
+        if listed is not self._listed:
+            self._listed = listed
+            self._own = [(part, one) for one in listed if (part := self.part_of(one)) is not None]
+        since_s = time.monotonic() - directory.FORGOTTEN_S
+        self._tried_s = {uid: at_s for uid, at_s in self._tried_s.items() if at_s > since_s}
         offered: dict[Hashable, list[_Tap]] = defaultdict(list)
-        for published in listed:
-            part = self.part_of(published)
-            if part is not None and part not in taps and time.monotonic() - tried_s[published.uid] > lsl.FORGOTTEN_S:
-                tried_s[published.uid] = time.monotonic()
+        for part, published in self._own:
+            if part not in taps and published.uid not in self._tried_s:
+                self._tried_s[published.uid] = time.monotonic()
                 if tap := self._open(published):
                     offered[part].append(tap)
         if any(len(twins) > 1 for twins in offered.values()):

@@ -1,7 +1,8 @@
 """Lab Streaming Layer inlets, with liblsl's traps kept out of the way."""
 
-import time
+import logging
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,8 @@ from ..events import Floats
 from ..link import RouteError
 from .channels import Description
 
-FORGOTTEN_S = 4.0
-"""By this time after its end, a stream has left the directory."""
-ANSWER_S = 0.3
-"""Senders on a local network answer a search within this time."""
+log = logging.getLogger(__name__)
+
 _TIMEOUT_S = 2.0
 _MAX_PULL_S = 30
 """The same for each stream, so that none runs far ahead of the others through a backlog."""
@@ -40,34 +39,23 @@ class Published:
     uid: str = ""
     """New each time its sender restarts."""
     info: Any = None
+    textual: bool = False
 
-
-class Directory:
-    """Keeps track, in the background, of the numeric streams that are published."""
-
-    def __init__(self) -> None:
-        self._resolver = library().ContinuousResolver(forget_after=FORGOTTEN_S - 1)
-
-    def streams(self) -> list[Published]:
-        found: list[Published] = []
-        for info in self._resolver.results():
-            if info.channel_format() != library().cf_string:
-                try:
-                    found.append(Published(_description(info), info.hostname(), info.uid(), info))
-                except UnicodeDecodeError:
-                    continue
-        return found
-
-
-def look(duration_s: float) -> list[Published]:
-    directory = Directory()
-    time.sleep(duration_s)
-    return directory.streams()
+    @classmethod
+    def of(cls, info: Any) -> Published | None:
+        """None for one that does not name itself in UTF-8."""
+        try:
+            textual = info.channel_format() == library().cf_string
+            return cls(_description(info), info.hostname(), info.uid(), info, textual)
+        except UnicodeDecodeError:
+            return None
 
 
 def describe(stream: Published) -> Published:
     """With its labels and units. This asks for no samples."""
-    return replace(stream, description=_ask(library().StreamInlet(stream.info, max_buflen=1, recover=False), stream))
+    if stream.description.too_large:
+        return stream
+    return replace(stream, description=_ask(_inlet(stream, 1), stream))
 
 
 class Inlet:
@@ -76,8 +64,7 @@ class Inlet:
     def __init__(self, stream: Published) -> None:
         rate_hz, channels = stream.description.rate_hz or 100, stream.description.channels
         buffer_s = max(_MAX_PULL_S, min(_BUFFER_S, int(_BUFFER_SAMPLES / rate_hz)))
-        # liblsl's recovery goes by source_id alone, and every copy of a bridge has the same one.
-        self._inlet = library().StreamInlet(stream.info, max_buflen=buffer_s, recover=False)
+        self._inlet = _inlet(stream, buffer_s)
         # Without this the first pull fetches the description, and hangs for ever if the sender has died.
         self.description = _ask(self._inlet, stream)
         rows = max(1, min(int(_MAX_PULL_S * rate_hz), _MAX_PULL_VALUES // max(1, channels)))
@@ -96,10 +83,25 @@ class Inlet:
     def pull(self) -> tuple[Floats, NDArray[np.number]]:
         """What has come since the last call: stamps (n,), and values (n, channels) that the next call overwrites."""
         try:
-            _, stamps = self._inlet.pull_chunk(0.0, len(self._buffer), self._buffer)
+            values, stamps = self._inlet.pull_chunk(0.0, len(self._buffer), self._buffer, as_numpy=True)
         except RuntimeError as error:
             raise RouteError("its sender has gone") from error
-        return np.array(stamps, dtype=float), self._buffer[: len(stamps)]
+        # The stamps are a view of an array for a whole backlog, which whoever keeps them would keep too.
+        return stamps.copy(), values
+
+
+def _inlet(stream: Published, buffer_s: int) -> Any:
+    try:
+        # liblsl's recovery goes by source_id alone, and every copy of a bridge has the same one.
+        return library().StreamInlet(stream.info, max_buflen=buffer_s, recover=False)
+    except RuntimeError as error:
+        _complain_once(stream.description.name)
+        raise RouteError("liblsl cannot open it") from error
+
+
+@lru_cache(256)
+def _complain_once(name: str) -> None:
+    log.warning("liblsl cannot open the stream %r. If there are many, allow more open files: ulimit -n 10240", name)
 
 
 def _description(info: Any) -> Description:
@@ -117,7 +119,11 @@ def _description(info: Any) -> Description:
 
 def _ask(inlet: Any, stream: Published) -> Description:
     try:
-        return _description(inlet.info(_TIMEOUT_S))
+        info = inlet.info(_TIMEOUT_S)
+        # Another stream may have taken over the port of one that has just ended.
+        if info.uid() != stream.uid:
+            raise RouteError(f"the stream {stream.description.name!r} has ended")
+        return _description(info)
     except RuntimeError as error:
         raise RouteError(f"the stream {stream.description.name!r} does not answer") from error
     except UnicodeDecodeError as error:

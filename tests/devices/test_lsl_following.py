@@ -5,6 +5,7 @@ import queue
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,14 +13,22 @@ from rigs.command import wait_for
 from rigs.lsl_publishers import EPOC, MAC, MUSE, PUBLISHERS, Outlet, Publisher
 from wer_monitor.devices import link
 from wer_monitor.devices.events import Chunk, Kind, Stream
-from wer_monitor.devices.lsl import finder
+from wer_monitor.devices.lsl import directory, finder, follow, inlets, markers
 
 pytestmark = [pytest.mark.xdist_group("lsl"), pytest.mark.usefixtures("loopback")]
 
 
+@pytest.fixture
 def usable():
-    (sender,) = wait_for(lambda: [sender for sender in finder.find(0.4).devices if not sender.refusal])
-    return sender
+    """Finds the one device. The directory then stays open, as the markers keep it in a run."""
+
+    def find():
+        stack.enter_context(directory.opened())
+        (sender,) = wait_for(lambda: [sender for sender in finder.find(0.4).devices if not sender.refusal])
+        return sender
+
+    with contextlib.ExitStack() as stack:
+        yield find
 
 
 @contextlib.contextmanager
@@ -58,7 +67,7 @@ def counting(electrodes, rate_hz, first=0):
         ("openbci", "OpenBCI", ("Fp1", "Fp2", "C3", "C4", "P7", "P8", "O1", "O2"), 250, "obci_eeg1"),
     ],
 )
-def test_a_headset_gives_its_electrodes_and_nothing_else(program, make, electrodes, rate_hz, called):
+def test_a_headset_gives_its_electrodes_and_nothing_else(usable, program, make, electrodes, rate_hz, called):
     chunk = counting(electrodes, rate_hz)
     with Publisher(program) as publisher, listening(sender := usable()) as values:
         wait_for(lambda: publisher.listened_to)
@@ -70,7 +79,7 @@ def test_a_headset_gives_its_electrodes_and_nothing_else(program, make, electrod
     assert sender.is_called(called)
 
 
-def test_an_emotibit_gives_pulse_skin_and_three_axes_as_one():
+def test_an_emotibit_gives_pulse_skin_and_three_axes_as_one(usable):
     with Publisher("emotibit") as publisher, listening(usable()) as values:
         wait_for(lambda: len(publisher.heard) == 6)
         now = time.time()
@@ -86,14 +95,14 @@ def test_an_emotibit_gives_pulse_skin_and_three_axes_as_one():
 
 
 @pytest.mark.parametrize("form", ["int16", "int32", "double64"])
-def test_any_number_format_and_declared_unit(form):
+def test_any_number_format_and_declared_unit(usable, form):
     with Publisher(Outlet("strap", "RR", "s", 0, 1, "ms", form)) as publisher, listening(usable()) as values:
         wait_for(lambda: publisher.listened_to)
         publisher.outlets[0].push_sample([750])
         assert list(wait_for(values).values()) == [[[0.75]]]
 
 
-def test_a_stream_that_outlives_its_headband_gives_way_to_the_live_one(monkeypatch):
+def test_a_stream_that_outlives_its_headband_gives_way_to_the_live_one(usable, monkeypatch):
     monkeypatch.setattr(link, "SILENCE_S", 2.5)
     with Publisher(PUBLISHERS["muselsl"][0]) as stale, listening(usable()) as values:
         wait_for(lambda: stale.listened_to)
@@ -101,11 +110,67 @@ def test_a_stream_that_outlives_its_headband_gives_way_to_the_live_one(monkeypat
             wait_for(lambda: live.send([counting(MUSE, 256)]) or values())
 
 
-def test_two_live_streams_that_look_alike_are_both_left_alone(caplog):
+def test_two_live_streams_that_look_alike_are_both_left_alone(usable, caplog):
     spec = PUBLISHERS["muselsl"][0]
     with Publisher(spec) as one, Publisher(spec) as other, listening(usable()) as values:
         wait_for(lambda: one.send([counting(MUSE, 256)]) or other.send([counting(MUSE, 256)]) or "alike" in caplog.text)
         assert not values()
+
+
+def test_a_backlog_after_the_process_was_held_up_is_no_silence(usable, monkeypatch):
+    opened, now_s, inbox, stop = [], [1.0], queue.SimpleQueue(), threading.Event()
+
+    def held_up(_):
+        publisher.push([time.time()], [now_s[0]])
+        wait_for(lambda: opened[0].has_samples)
+        now_s[0] += 100
+        if now_s[0] > 300:
+            stop.set()
+
+    monkeypatch.setattr(inlets.Inlet, "open", lambda self, own=inlets.Inlet.open: (own(self), opened.append(self)))
+    monkeypatch.setattr(link, "time", SimpleNamespace(monotonic=lambda: now_s[0]))
+    with Publisher(Outlet("chest", "ECG", "c", 130)) as publisher:
+        clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: held_up(wait_for(lambda: publisher.heard)))
+        monkeypatch.setattr(follow, "time", clock)
+        usable().listen(link.Link(inbox, stop, 1, lambda: None))
+    assert [inbox.get().values.item() for _ in range(inbox.qsize())] == [1, 101, 201]
+
+
+def test_a_stream_is_asked_about_itself_once_and_one_beyond_the_limits_never(usable, monkeypatch):
+    asked, ask = [], inlets._ask
+    monkeypatch.setattr(inlets, "_ask", lambda inlet, stream: asked.append(stream.description) or ask(inlet, stream))
+    with Publisher(chest := Outlet("chest", "ECG", "c", 130), Outlet("wide", "EEG", "w", 100, 1025)):
+        usable()
+        wait_for(lambda: any("publish at most 1024" in sender.refusal for sender in finder.find(0).devices))
+    assert asked == [chest.description]
+
+
+def test_one_inlet_gives_its_markers_to_all_who_want_them_until_the_last_has_left(caplog):
+    import pylsl
+
+    caplog.set_level("INFO")
+    outlet = pylsl.StreamOutlet(pylsl.StreamInfo("station 1", "Markers", 1, 0, "string", "1"))
+    anybody, own, other = [], [], []
+    with markers.following([], anybody.append), markers.following(["station 2"], other.append):
+        with markers.following(["Station 1"], own.append):
+            wait_for(outlet.have_consumers)
+            outlet.push_sample(["first"])
+            wait_for(lambda: own)
+        outlet.push_sample(["second"])
+        wait_for(lambda: len(anybody) == 2)
+    assert ([one.text for one in anybody], own, other) == (["first", "second"], anybody[:1], [])
+    assert caplog.text.count("Recording the markers") == 1
+
+
+def test_an_inlet_that_cannot_be_made_is_one_message(monkeypatch, caplog):
+    def refuse(*_, **__):
+        raise RuntimeError("could not create stream inlet.")
+
+    monkeypatch.setattr(inlets.library(), "StreamInlet", refuse)
+    for attempt in (inlets.describe, inlets.Inlet):
+        with pytest.raises(link.RouteError):
+            attempt(inlets.Published(Outlet("one too many", "ECG", "c", 130).description, "lab"))
+    assert caplog.text.count("allow more open files") == 1
 
 
 def test_without_liblsl_there_is_one_remedy(monkeypatch, tmp_path):
