@@ -3,6 +3,7 @@
 import os
 import secrets
 import socket
+from pathlib import Path
 
 from wer_monitor.devices.events import Kind
 
@@ -18,6 +19,14 @@ STREAMS = {
 
 def confined():
     return [name for _, name in socket.if_nameindex()] == ["lo"] and os.path.isfile(os.environ["LSLAPICFG"])  # noqa: PTH113
+
+
+def untune(folder):
+    """From now on liblsl searches as seldom as a user's does, and still on 127.0.0.1 alone."""
+    assert confined()
+    (config := folder / "lsl_api.cfg").write_text(Path(os.environ["LSLAPICFG"]).read_text().partition("[tuning]")[0])
+    os.environ["LSLAPICFG"] = str(config)
+    return config
 
 
 class Bridge:
