@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -79,19 +80,22 @@ class Pace:
     def __init__(self, speed: float) -> None:
         self.speed = speed
         self._passed = 0.0, time.monotonic()
-        self._next = self._began_s = 0.0
+        self._first = self._next = 0.0
 
-    def hold(self, events: Iterable[Event]) -> Iterator[Event]:
-        """Holds each tick back until it is due."""
-        for event in events:
-            began_s = self._began_s = self._began_s or time.monotonic()
-            if isinstance(event, Tick) and event.origin is not None:
-                if not self._next:
-                    self._passed = event.origin, began_s
-                self._next = float(event.times[-1])
-                time.sleep(max(0.0, began_s + (self._next - event.origin) / self.speed - time.monotonic()))
-                self._passed = self._next, time.monotonic()
-            yield event
+    @cached_property
+    def began(self) -> tuple[float, float]:
+        """When the first tick is due, in Unix time and on the monotonic clock: when this is first asked for."""
+        return time.time(), time.monotonic()
+
+    def wait(self, tick: Tick) -> None:
+        if tick.origin is not None:
+            _, began_s = self.began
+            if not self._next:
+                self._first = float(tick.times[0])
+                self._passed = self._first, began_s
+            self._next = float(tick.times[-1])
+            time.sleep(max(0.0, began_s + (self._next - self._first) / self.speed - time.monotonic()))
+            self._passed = self._next, time.monotonic()
 
     def now(self) -> float:
         """It never runs ahead of the ticks, which fall behind where the speed is more than the computer can do."""

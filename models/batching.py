@@ -4,6 +4,8 @@ Work is written for one person, as a generator that yields a `Call` wherever row
 anybody else's, and is sent the result.
 """
 
+import itertools
+import math
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple
 
@@ -13,13 +15,15 @@ from ..devices.events import Floats
 
 Batched = Callable[[Floats], Sequence[Any]]
 """Its result's parts are arrays or lists with an entry for each row. No entry depends on another row."""
+_GROUP = 64
+"""So many people share a call of stage 0. Their arrays stay in the processor's cache from one call to the next."""
 
 
 class Call(NamedTuple):
     function: Batched
     rows: Floats
     stage: int = 0
-    """It waits while there are calls of an earlier stage, so that those who skip one do not run ahead of the rest."""
+    """From 1 on, it waits for everybody who has yet to make a call of an earlier stage or of its own."""
 
 
 type Work[T] = Generator[Call, Any, T]
@@ -51,16 +55,20 @@ def together[T](works: Sequence[Work[T]]) -> list[T]:
         else:
             waiting.setdefault((stage, function), []).append((at, rows))
 
-    try:
-        for at in range(len(works)):
-            advance(at, None)
-        while waiting:
-            _, function = key = min(waiting, key=lambda key: key[0])
+    def serve(up_to_stage: float) -> None:
+        while waiting and (key := min(waiting, key=lambda key: key[0]))[0] <= up_to_stage:
             callers, end = waiting.pop(key), 0
-            parts = function(np.concatenate([rows for _, rows in callers]))
+            parts = key[1](np.concatenate([rows for _, rows in callers]))
             for at, rows in callers:
                 start, end = end, end + len(rows)
                 advance(at, [part[start:end] for part in parts])
+
+    try:
+        for group in itertools.batched(range(len(works)), _GROUP, strict=False):
+            for at in group:
+                advance(at, None)
+            serve(0)
+        serve(math.inf)
     finally:
         for work in works:
             work.close()

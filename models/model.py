@@ -30,8 +30,6 @@ TOLERANCE = 1e-4
 MAX_BYTES = 64_000_000
 _OUTSIDE = re.compile(rb"[\x00\x08]location")
 """The key under which a tensor names a file, after the last byte of its length, however that is written."""
-_FIRST_STAGE = 2
-"""Of the models' calls. Those of the extractors come before."""
 _loaded = weakref.WeakValueDictionary[tuple[Path, Device], "Model"]()
 
 
@@ -55,7 +53,7 @@ class Model:
         self.modality = Modality(self.header.modality)
         self.id = f"{self.modality}-{hashlib.sha256(self.content).hexdigest()[:8]}"
         self._placed: tuple[tuple[str, ...], Ints] = (), np.arange(0)
-        self._stage = _FIRST_STAGE + 2 * list(Modality).index(self.modality)
+        self._stage = 1 + 2 * list(Modality).index(self.modality)
         self._functions: dict[str | None, Batched] = {None: partial(_results, self._runner)}
         self._runner.move_to(device, self._checked_examples())
 

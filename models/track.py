@@ -4,8 +4,6 @@ import math
 from functools import cache, partial
 from typing import NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
-
 from ..devices.events import Chunk
 from ..devices.simulator import script
 from . import fusion

@@ -1,6 +1,7 @@
 """What every run shares: each person's events go through their engine, and the estimates to other programs."""
 
 import contextlib
+import gc
 import logging
 import re
 import secrets
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..devices.errors import MonitorError
-from ..devices.events import Event, SetBaseline, Stream
+from ..devices.events import Event, SetBaseline, Stream, Tick
 from ..devices.home import private_folder, write_private
 from ..devices.session.layout import LABELS, Heard, Manifest, checked_person, unnamed
 from ..devices.session.recorder import Recorder
@@ -67,6 +68,8 @@ class Source:
     """As it holds for this person."""
     now: Callable[[], float] | None = None
     """The events' clock, if they are paced. Only then can commands reach the run."""
+    wait: Callable[[Tick], None] | None = None
+    """Returns when a tick that is played is due."""
     speed: float = 1.0
     device_of: Callable[[Stream], str] | None = None
     """Given where a person is there now, to be prompted and to have their baseline kept."""
@@ -105,6 +108,8 @@ def show(sources: Sequence[Source], options: Options, out: Path | None, overwrit
     """Runs to the end, with the estimates on standard output and in `out`."""
     if out:
         check_file(out, list(files.FORMATS), overwrite)
+    # A crowd's tick makes more objects than the default lets pass, and each collection would go through all its people.
+    gc.set_threshold(100_000)
     # Outermost, so that sessions are closed and other programs told of the end before anything waits for a reader.
     with pipe.never_waiting() if sources[0].now else contextlib.nullcontext() as lines, opened(sources, options) as run:
         recorders, lasting = {one.person: one.recorder for one in run.people}, sources[0].command != "replay"
@@ -119,6 +124,9 @@ def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
     if options.record_audio and not (options.record and any(Modality.VOICE in one.modalities for one in sources)):
         raise MonitorError("--record-audio needs a run that is recorded, and that has a voice.")
     people = [open_person(source, options) for source in sources]
+    for model in {model.id: model for running in people for model in running.models.values()}.values():
+        if model.device is Device.CUDA:
+            log.info("Running %s on the GPU.", model.id)
     run, config = Run(people, iter(())), sources[0].config
     with contextlib.ExitStack() as stack:
         programs = stack.enter_context(contextlib.ExitStack())
@@ -128,7 +136,7 @@ def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
                 audio = options.record_audio and Modality.VOICE in source.modalities
                 stack.enter_context(_recording(running, options.record, audio, source))
             if rest:
-                running.handle(rest)
+                running.rest(rest)
         if sources[0].now:
             from .control.desk import Desk
             from .control.server import serving
@@ -137,10 +145,9 @@ def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
             server = stack.enter_context(serving(desks, options.port or config.port))
             run = replace(run, desks=desks, address=server and server.address)
             outputs += [server.publish] if server else []
-        each = {
-            one.person: _estimates(one, source, rest) for one, source, rest in zip(people, sources, rests, strict=True)
-        }
-        mixed = together.side_by_side(each) if sources[0].command == "start" else together.by_turns(each)
+        each = {running: source.events for running, source in zip(people, sources, strict=True)}
+        apart = sources[0].command == "start" and len(people) > 1
+        mixed = together.side_by_side(each) if apart else together.by_turns(each, sources[0].wait)
         # Other programs are told of the end first: hanging up on devices can take seconds.
         with contextlib.closing(mixed), programs:
             yield replace(run, estimates=_passed_on(mixed, outputs))
@@ -172,25 +179,6 @@ def _for_programs(
         yield to_lsl({person: Publication(own, rate_hz, source.age_s) for (person, own), source in pairs})
 
 
-def _estimates(running: Running, source: Source, rest: SetBaseline | None) -> Generator[list[Estimate]]:
-    events = iter(source.events)
-    try:
-        yield from filter(None, map(running.handle, events))
-        running.ended = "Their run has reached its end."
-    except MonitorError as error:
-        running.ended = str(error)
-        raise
-    finally:
-        if isinstance(events, Generator):
-            events.close()
-    if running.latest is None:
-        raise MonitorError("There was less than one tick of signal, so there are no estimates.")
-    if rest and rest.to_s > running.latest.elapsed:
-        log.warning(
-            "The signal ended at %g s, before the rest did, so --baseline had no effect.", running.latest.elapsed
-        )
-
-
 def open_person(source: Source, options: Options) -> Running:
     config = source.config
     device, named = options.device or config.device, options.person or config.person
@@ -208,8 +196,6 @@ def open_person(source: Source, options: Options) -> Running:
     opened = [open_modality(modality, chosen.get(modality), device, settings) for modality in source.modalities]
     running = Running(person, opened, heard, source.shelf)
     for model, _ in opened:
-        if model.device is Device.CUDA:
-            log.info("Running %s on the GPU.", model.id)
         if doubt := doubt_about(model, person):
             log.warning("%s", doubt)
     if source.device_of:

@@ -5,10 +5,12 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..devices.events import Chunk, Event, Mark, Stream, Swap, Tick
+from ..devices.errors import MonitorError
+from ..devices.events import Chunk, Event, Mark, SetBaseline, Stream, Swap, Tick
 from ..devices.session.encoder import Given
 from ..devices.session.layout import PROMPT, Heard
 from ..devices.session.recorder import Recorder
+from ..models.batching import Work, alone
 from ..models.engine import Engine, Shelf
 from ..models.estimate import Estimate
 from ..models.features import Extractor
@@ -55,6 +57,7 @@ class Running:
         self.turn = threading.Condition()
         """Held around each event, and notified after each tick."""
         self._ready: Model | None = None
+        self._rest: SetBaseline | None = None
         self._streams: set[Stream] = set()
 
     @property
@@ -62,24 +65,47 @@ class Running:
         return {modality: track.model for modality, track in self.engine.tracks.items()}
 
     def handle(self, event: Event) -> list[Estimate]:
+        if isinstance(event, Tick):
+            return alone(self.tick(event))
         with self.turn:
-            estimates = list(self.engine.run((event,)))
-            if self.recorder:
-                for heard in self._heard:
-                    self.recorder.add(heard)
-                self._heard.clear()
-                self.recorder.add(Given(event, estimates) if isinstance(event, Tick) else event)
-            for watcher in self.watchers:
-                watcher(event, estimates)
-            if isinstance(event, Tick):
-                self.latest, self.origin = estimates[-1], event.origin
-                self._prompt(self.latest)
-                self.turn.notify_all()
-            elif self.baselines and isinstance(event, Chunk) and event.stream not in self._streams:
+            self.engine.take(event)
+            self._pass_on(event, [])
+            if self.baselines and isinstance(event, Chunk) and event.stream not in self._streams:
                 self._streams.add(event.stream)
                 for stored in self.baselines.meet(event.stream):
                     self.handle(stored)
+        return []
+
+    def tick(self, tick: Tick) -> Work[list[Estimate]]:
+        with self.turn:
+            estimates = yield from self.engine.tick(tick)
+            self._pass_on(tick, estimates)
+            self.latest, self.origin = estimates[-1], tick.origin
+            self._prompt(self.latest)
+            self.turn.notify_all()
             return estimates
+
+    def _pass_on(self, event: Event, estimates: list[Estimate]) -> None:
+        if self.recorder:
+            for heard in self._heard:
+                self.recorder.add(heard)
+            self._heard.clear()
+            self.recorder.add(Given(event, estimates) if isinstance(event, Tick) else event)
+        for watcher in self.watchers:
+            watcher(event, estimates)
+
+    def rest(self, rest: SetBaseline) -> None:
+        """The one that the user has named in advance."""
+        self._rest = rest
+        self.handle(rest)
+
+    def finish(self) -> None:
+        """Their events are over."""
+        self.ended = "Their run has reached its end."
+        if self.latest is None:
+            raise MonitorError("There was less than one tick of signal, so there are no estimates.")
+        if self._rest and self._rest.to_s > (end_s := self.latest.elapsed):
+            log.warning("The signal ended at %g s, before the rest did, so --baseline had no effect.", end_s)
 
     def swap(self, model: Model) -> Model:
         """Just after a tick, where there is most time until the next. Returns the model that it has replaced."""

@@ -12,6 +12,7 @@ from ..devices.files import read_together
 from ..devices.formats.recorded import Hints
 from ..devices.session.layout import LABELS, Heard
 from ..devices.session.reader import Session
+from ..devices.ticks import Pace
 from ..models.columns import Columns
 from ..models.modalities import Modality, modalities_of
 from ..models.opening import Settings, by_modality
@@ -20,7 +21,7 @@ from ..models.runtime import Device
 from .config import Config
 from .outputs import files
 from .run import Options, Source
-from .sources import at_speed, played
+from .sources import paced, played
 from .targets import check_file
 
 
@@ -37,11 +38,11 @@ def sources_of(
     paths: Sequence[Path], hints: Hints, config: Config, options: Options, duration_s: float | None, speed: float | None
 ) -> list[Source]:
     if session := session_among(paths, hints):
-        return at_speed([_of_session(session, config, options, duration_s)], speed)
-    recorded = read_together(paths, replace(hints, streams=config.streams))
-    return at_speed(
-        [played("replay", recorded.events, modalities_of(recorded.kinds), config, duration_s, speed)], speed
-    )
+        source = _of_session(session, config, options, duration_s)
+    else:
+        recorded = read_together(paths, replace(hints, streams=config.streams))
+        source = played("replay", recorded.events, modalities_of(recorded.kinds), config, duration_s, speed)
+    return [paced(source, Pace(speed)) if speed else source]
 
 
 def _of_session(session: Session, config: Config, options: Options, duration_s: float | None) -> Source:

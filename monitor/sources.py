@@ -1,8 +1,7 @@
 """The people of a run: with their devices, simulated, or from files."""
 
 import math
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -16,6 +15,9 @@ from ..models.runtime import Device
 from . import terminal
 from .config import Config, Person, modalities_for
 from .run import Options, Source
+
+MOST_SIMULATED, MOST_IN_FULL = 2000, 50
+"""More people than the second wear only the wristband, since a voice costs twenty times as much."""
 
 
 def live(
@@ -58,7 +60,7 @@ def _people(config: Config, only: str | None, profiles: Sequence[str], names: Se
 
 
 def simulated(
-    config: Config, options: Options, people: int, seed: int, duration_s: float | None, speed: float | None
+    config: Config, options: Options, people: int, seed: int, duration_s: float | None, speed: float
 ) -> list[Source]:
     from ..devices.simulator.person import simulate
     from ..devices.simulator.script import SCRIPT_S
@@ -66,6 +68,12 @@ def simulated(
     def is_voice(file: Path) -> bool:
         return Model(file, Device.CPU).modality is Modality.VOICE
 
+    def signals(own_seed: int) -> Iterator[Chunk | Mark]:
+        """They start once the models have loaded, and end their first tick at that moment."""
+        yield from simulate(round(pace.began[0] - 1 / config.rate_hz, 3), own_seed, only_wrist=people > MOST_IN_FULL)
+
+    if people > MOST_SIMULATED:
+        raise MonitorError(f"At most {MOST_SIMULATED:,} people can be simulated.")
     if options.person and people > 1:
         raise MonitorError("--person names one. Leave it out, or --people.")
     # The config describes a real person and room, and its voice model may need a download.
@@ -75,10 +83,12 @@ def simulated(
         "voice_front_end": None if any(map(is_voice, options.model or ())) else "attributes",
         "model": [file for file in config.model if not is_voice(file)],
     }
-    config, start = config.model_copy(update=changes), float(round(time.time()))
-    signals = (simulate(start, seed + number) for number in range(people))
-    found = [played("demo", own, list(Modality), config, duration_s or SCRIPT_S, speed) for own in signals]
-    return [replace(source, device_of=attrgetter("device")) for source in at_speed(found, speed)]
+    config, pace = config.model_copy(update=changes), Pace(speed)
+    modalities = [Modality.WEARABLE] if people > MOST_IN_FULL else list(Modality)
+    found = (
+        played("demo", signals(seed + at), modalities, config, duration_s or SCRIPT_S, speed) for at in range(people)
+    )
+    return [replace(paced(source, pace), device_of=attrgetter("device")) for source in found]
 
 
 def played(
@@ -94,8 +104,5 @@ def played(
     return Source(command, with_ticks(recorded, config.rate_hz, duration_s or math.inf, block_s), modalities, config)
 
 
-def at_speed(sources: Sequence[Source], speed: float | None) -> list[Source]:
-    if speed is None:
-        return [*sources]
-    pace = Pace(speed)
-    return [replace(source, events=pace.hold(source.events), now=pace.now, speed=speed) for source in sources]
+def paced(source: Source, pace: Pace) -> Source:
+    return replace(source, now=pace.now, wait=pace.wait, speed=pace.speed)

@@ -37,7 +37,7 @@ class Describer:
         parts: list[Floats] = []
         for at in range(0, len(seconds), per_call := MAX_SPAN_S // seconds.step):
             parts.append((yield from self._sums.totals(origin, seconds[at : at + per_call])))
-        values, signals = yield Call(_describe, np.concatenate(parts) if len(parts) > 1 else parts[0], stage=1)
+        values, signals = yield Call(_describe, np.concatenate(parts) if len(parts) > 1 else parts[0])
         # In the first seconds the samples are there, but still inside their lag.
         for index, second in enumerate(seconds[:_LONGEST_LAG_S]):
             if second <= _LONGEST_LAG_S:

@@ -19,16 +19,16 @@ log = logging.getLogger(__name__)
 WINDOWS_S = (3, 10, 20, 60, 180, 600)
 MAX_SPAN_S = 300
 """The most seconds that one call may cover."""
-_HISTORY_S = WINDOWS_S[-1]
-_KERNELS = (np.arange(_HISTORY_S, 0, -1) <= np.array(WINDOWS_S)[:, None]).astype(float)
-_SHORT_KERNELS = _KERNELS[:-1, -WINDOWS_S[-2] :].copy()
+_HISTORY_S, _LONGEST_S = WINDOWS_S[-2:]
+_KERNELS = (np.arange(_HISTORY_S, 0, -1) <= np.array(WINDOWS_S[:-1])[:, None]).astype(float)
+_LONG_KERNEL = np.ones(_LONGEST_S)
 
 # Each column, and the column that counts what its mean is taken over.
 _COUNTED_BY = {**beats.CHOSEN_COLUMNS, **Pulse.COLUMNS, **Conductance.COLUMNS, **Temperature.COLUMNS, **Motion.COLUMNS}
 COLUMN = {name: index for index, name in enumerate(_COUNTED_BY)}
 COUNTS = np.array([COLUMN[count] for count in _COUNTED_BY.values()])
 _LONG = slice(COLUMN["eda_good"], COLUMN["height_squared"] + 1)
-"""Only these are summed over the longest window, which would otherwise be most of a tick's work."""
+"""Only these are kept for the longest window. For all, it would take most of a person's time and memory."""
 
 _Rows = list[list[float]]
 
@@ -82,7 +82,9 @@ class Sums:
         self._sensors: dict[tuple[Kind, str], _Sensor | None] = {}
         self._owners: dict[str, str] = {}
         self._table = np.zeros((_HISTORY_S + MAX_SPAN_S, len(COLUMN)))
-        self._histories = np.lib.stride_tricks.sliding_window_view(self._table, _HISTORY_S, 0).transpose(0, 2, 1)
+        self._long = np.zeros((_LONGEST_S + MAX_SPAN_S, _LONG.stop - _LONG.start))
+        """It ends with the same second as the table."""
+        self._histories, self._long_histories = _windows(self._table, _HISTORY_S), _windows(self._long, _LONGEST_S)
         self._choice = beats.Choice(self._table, COLUMN["wave_beats"])
         self._first = 1 - _HISTORY_S
         """The second in the table's first row."""
@@ -114,12 +116,15 @@ class Sums:
         return None
 
     def totals(self, origin: float, ends: range) -> Work[Floats]:
-        """The windows that end at these seconds: (ends, WINDOWS_S, COLUMN). Calls must move forward in time."""
+        """The windows that end at these seconds: (ends, WINDOWS_S, COLUMN).
+
+        Calls must move forward in time, and no end may be more than three minutes after the one before it.
+        """
         first, last = ends[0], ends[-1]
         if last - self._first >= len(self._table):
             shift = first - _HISTORY_S + 1 - self._first
-            kept = max(0, len(self._table) - shift)
-            for table in (self._table, *self._choice.tables):
+            for table in (self._table, self._long, *self._choice.tables):
+                kept = max(0, len(table) - shift)
                 table[:kept], table[kept:] = table[shift:], 0.0
             self._first += shift
         changed = stop = last - self._first + 1
@@ -130,9 +135,15 @@ class Sums:
                 sensor.table[end - len(rows) : end] = rows
                 changed = min(changed, end - len(rows))
         self._choice.choose(changed, stop)
+        self._long[-len(self._table) :][changed:stop] = self._table[changed:stop, _LONG]
         start = 1 - _HISTORY_S - self._first
-        histories = self._histories[start + first : start + last + 1 : ends.step]
+        wanted = slice(start + first, start + last + 1, ends.step)
         totals = np.zeros((len(ends), len(WINDOWS_S), len(COLUMN)))
-        np.matmul(_SHORT_KERNELS, histories[:, -WINDOWS_S[-2] :], totals[:, :-1])
-        np.matmul(_KERNELS[-1], histories[:, :, _LONG], totals[:, -1, _LONG])
+        np.matmul(_KERNELS, self._histories[wanted], totals[:, :-1])
+        np.matmul(_LONG_KERNEL, self._long_histories[wanted], totals[:, -1, _LONG])
         return totals
+
+
+def _windows(table: Floats, length_s: int) -> Floats:
+    """A view: (first row, length_s, columns)."""
+    return np.lib.stride_tricks.sliding_window_view(table, length_s, 0).transpose(0, 2, 1)

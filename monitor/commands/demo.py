@@ -8,7 +8,9 @@ from . import options
 def demo(
     speed: options.Speed = 1.0,
     seed: options.Seed = 0,
-    people: Annotated[int, typer.Option(metavar="N", ge=1, le=50, description="How many are simulated.")] = 1,
+    people: Annotated[
+        int, typer.Option(metavar="N", ge=1, description="How many are simulated. A crowd wears only the wristband.")
+    ] = 1,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     duration: options.Duration = None,
@@ -32,6 +34,6 @@ def demo(
     from ..terminal import say
 
     chosen = Options(person, model, device, baseline, record, record_audio, fresh_baseline, osc, lsl, port)
-    sources = simulated(load(config), chosen, people, seed, duration, speed)
+    sources = simulated(load(config), chosen, people, seed, duration, speed or 1.0)
     say(f"Simulated signals, not a person: {', '.join(f'{phase} from {from_s} s' for phase, from_s in SCRIPT)}.")
     show(sources, chosen, out, overwrite)

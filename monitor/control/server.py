@@ -34,7 +34,7 @@ class Server:
         from .sockets import Sockets
 
         # aiohttp would print whatever a malformed request holds.
-        silent, sockets = logging.Logger("aiohttp", logging.CRITICAL), Sockets()
+        silent, sockets = logging.Logger("aiohttp", logging.CRITICAL), Sockets(len(desks))
         application = Site(desks, self.address, sockets).application
         runner = web.AppRunner(application, access_log=None, logger=silent, shutdown_timeout=2.0)
         await runner.setup()

@@ -11,6 +11,8 @@ from aiohttp import WSMsgType, web
 from ...models.estimate import Estimate
 
 MOST_CLIENTS, MOST_WAITING = 64, 1024
+_TICKS_WAITING = 8
+"""A crowd's tick alone can be more than MOST_WAITING."""
 _MOST_BYTES = 1024
 """Of a client's message. None has a meaning."""
 _PARTING_S = 0.5
@@ -18,14 +20,15 @@ _REFRESH_S = 0.25
 
 
 class Sockets:
-    def __init__(self) -> None:
+    def __init__(self, people: int = 1) -> None:
+        self._most = max(MOST_WAITING, _TICKS_WAITING * people)
         self._loop = asyncio.get_running_loop()
         self._queues: dict[asyncio.Event, deque[bytes]] = {}
         self._clients: dict[int, web.Request] = {}
         self._ending = False
 
     def publish(self, estimates: Sequence[Estimate]) -> None:
-        """From any thread. A client that is MOST_WAITING behind loses its oldest."""
+        """From any thread. A client that is too far behind loses its oldest."""
         if self._queues:
             texts = [orjson.dumps(estimate) for estimate in estimates]
             for waiting in [*self._queues.values()]:
@@ -40,7 +43,7 @@ class Sockets:
                     yield waiting.popleft()
                 due.clear()
 
-        waiting, due = deque[bytes](maxlen=MOST_WAITING), asyncio.Event()
+        waiting, due = deque[bytes](maxlen=self._most), asyncio.Event()
         self._queues[due] = waiting
         try:
             return await self._serve(request, messages())

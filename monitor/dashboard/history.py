@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from ...devices.events import Chunk, Event, Mark, Rating, Stream, Swap
-from ...models.estimate import Estimate
+from ...models.estimate import DIGITS, Estimate
+from ...models.features import Status
+from ...models.modalities import Modality
 
 SECONDS, _MOST_EVENTS = 3600, 1000
+_STATUSES = [*Status]
 
 
 class Log:
@@ -26,10 +31,33 @@ class Log:
         return [*islice(reversed(self._entries), self.count - count)][::-1]
 
 
+class Rows:
+    """For each second: that, arousal, valence, confidence, and each modality's status.
+
+    Like a `Log`, but in an array: as tuples, a crowd's would take most of the monitor's memory.
+    """
+
+    def __init__(self) -> None:
+        self._table = np.zeros((SECONDS, 4 + len(Modality)), np.float32)
+        self.count = self._width = 0
+
+    def add(self, one: Estimate) -> None:
+        statuses = [_STATUSES.index(reading.status) for reading in one.modalities.values()]
+        row = [one.elapsed, one.arousal, one.valence, one.confidence, *statuses]
+        self._width = len(row)
+        self._table[self.count % SECONDS, : len(row)] = row
+        self.count += 1
+
+    def after(self, count: int) -> list[list[Any]]:
+        """What is not known is NaN, which becomes null in JSON."""
+        places = np.arange(max(count, self.count - SECONDS), self.count) % SECONDS
+        rows: list[list[float]] = self._table[places, : self._width].astype(float).round(DIGITS).tolist()
+        return [[*row[:4], *(_STATUSES[int(status)] for status in row[4:])] for row in rows]
+
+
 class History:
     def __init__(self) -> None:
-        self.rows = Log(SECONDS)
-        """For each second: that, arousal, valence, confidence, and each modality's status."""
+        self.rows = Rows()
         self.events = Log(_MOST_EVENTS)
         """The time, kind and text of each."""
         self.heard: dict[Stream, float] = {}
@@ -40,8 +68,7 @@ class History:
         for one in estimates:
             self._now = one.time
             if one.elapsed and not one.elapsed % 1:
-                statuses = (reading.status for reading in one.modalities.values())
-                self.rows.add((one.elapsed, one.arousal, one.valence, one.confidence, *statuses))
+                self.rows.add(one)
         if isinstance(event, Chunk):
             self.heard[event.stream] = event.times[-1]
         elif isinstance(event, Mark):

@@ -1,6 +1,7 @@
 """The live view in a terminal."""
 
 import contextlib
+import itertools
 import time
 from collections import deque
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -16,7 +17,7 @@ from ...models.estimate import Estimate, Reading
 from ..terminal import before_question, printable, screen
 from . import Output
 
-_BAR, _TRAIL = 30, 60
+_BAR, _TRAIL, _MOST_PEOPLE = 30, 60, 50
 _LEVELS = "▁▂▃▄▅▆▇█"
 _REDRAW_S = 0.1
 _MEASURES = {
@@ -87,7 +88,7 @@ def _state(recorders: Iterable[Recorder | None]) -> Text:
 def _overview(people: Mapping[str, Estimate | None], state: Text) -> RenderableType:
     table = Table("person", "arousal", "valence", "confidence", "signals", box=None)
     caveats: dict[str, None] = {}
-    for person, estimate in people.items():
+    for person, estimate in itertools.islice(people.items(), _MOST_PEOPLE):
         cells = ["", "", "", "waiting for a device"]
         if estimate:
             readings = estimate.modalities
@@ -96,6 +97,8 @@ def _overview(people: Mapping[str, Estimate | None], state: Text) -> RenderableT
             axes = (_number(value, "+.2f") for value in (estimate.arousal, estimate.valence))
             cells = [*axes, _number(estimate.confidence, ".2f"), signals]
         table.add_row(*(Text(printable(cell)) for cell in (person, *cells)))
+    if len(people) > _MOST_PEOPLE:
+        table.add_row(f"and {len(people) - _MOST_PEOPLE:,} more")
     return Panel(Group(table, "", Text(printable("\n".join(caveats)), "italic")), subtitle=state, width=78)
 
 

@@ -101,15 +101,19 @@ def shares_of_a_core(monitors, seconds):
     return [(after_s - then_s) / seconds for after_s, then_s in zip(used_s(), before_s, strict=True)]
 
 
+def peak_mb(pid):
+    """The most that has been resident. 0 once the process has ended."""
+    return int([*Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split(), 0][0]) * 1024 / 1e6
+
+
 def timed(*arguments):
     """Seconds, and the peak of memory in MB."""
-    began, peak_kb = time.perf_counter(), 0
+    began, most_mb = time.perf_counter(), 0
     with subprocess.Popen(
         [COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
-        status = Path(f"/proc/{process.pid}/status")
         while process.poll() is None:
-            peak_kb = int([*status.read_text().partition("VmHWM:")[2].split(), peak_kb][0])
+            most_mb = peak_mb(process.pid) or most_mb
             time.sleep(0.005)
     assert process.returncode == 0
-    return time.perf_counter() - began, peak_kb * 1024 / 1e6
+    return time.perf_counter() - began, most_mb
