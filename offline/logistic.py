@@ -1,4 +1,4 @@
-"""The plain baseline beside each score."""
+"""The plain baseline beside each score. scikit-learn is slow to load, so all modules import it only where they fit."""
 
 import warnings
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
 
 from ..devices.events import Floats, Ints
 from .tasks import Task
@@ -20,6 +19,8 @@ class Logistic:
     @classmethod
     def fit(cls, task: Task, scaled: NDArray[np.floating], labels: Ints, weights: Floats, penalty: float) -> Logistic:
         """`penalty` is set against the mean loss."""
+        from sklearn.linear_model import LogisticRegression
+
         model: Any = LogisticRegression(alpha=penalty, max_iter=100)
         with warnings.catch_warnings(action="ignore"):  # It may stop at max_iter, which bounds its time.
             return cls(task, model.fit(scaled, labels, sample_weight=weights / weights.sum()))

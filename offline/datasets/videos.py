@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-import scipy.io
 
 from ...devices.errors import MonitorError
 from ...devices.events import Chunk, Floats, Kind, SetBaseline, Stream
@@ -32,6 +31,8 @@ class Trial:
 
 def variables(file: Path, *names: str) -> list[Any]:
     """Structures become dictionaries, and cells lists or arrays of objects."""
+    import scipy.io
+
     lib: Any = scipy.io
     try:
         found = lib.loadmat(file, variable_names=names, simplify_cells=True, verify_compressed_data_integrity=False)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import extmath
 
 from ...devices.events import Floats, Ints
 from ..calibration import log_softmax
@@ -25,6 +24,8 @@ class Novelty:
 
     @classmethod
     def fit(cls, layer: Layer, values: Singles) -> Novelty:
+        from sklearn.utils import extmath
+
         lib: Any = extmath
         standard = layer.standard(values[:: 1 + len(values) // _MOST_WINDOWS])
         count = min(_DIRECTIONS, len(standard) // 4 + 1)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
 
 from ...devices.events import Bools, Floats, Ints
 from ...models.wearable import baseline
@@ -56,6 +54,8 @@ class Scaler:
 
 def select_features(scaled: Floats, windows: Windows, weights: Floats, strength: float, seed: int) -> Ints:
     """The columns that an L1 linear SVM keeps for any class in any variation, and those that say what is missing."""
+    from sklearn.svm import LinearSVC
+
     rng = np.random.default_rng(seed)
     kept: Bools = np.array([name.startswith("has_") for name in windows.names])
     for variation in np.unique(windows.variations[weights > 0]):
@@ -109,6 +109,8 @@ def fit_direct(scaled: Floats, windows: Windows, weights: Floats) -> Floats:
 
 def fit_calm_rule(views: Sequence[View]) -> baseline.CalmRule:
     """Logistic regression of stress and exercise against the rest, cut where it admits most calm windows."""
+    from sklearn.linear_model import LogisticRegression
+
     windows = stack(views, [view.features for view in views])
     windows = windows.of(windows.labels >= 0)
     weights, absolute = balance(windows), windows.values[:, baseline.ABSOLUTE_COLUMNS]
