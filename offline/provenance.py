@@ -1,13 +1,17 @@
-"""Records on a card what its model was trained on."""
+"""Records on a card what its model was trained on, and puts the card into the file."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import onnx
+
 from ..devices.simulator import script
-from ..models.card import Card
+from ..models.card import HEADER_KEY, Card, Header
 from .datasets import DATASETS, sessions
 from .recording import FACEREADER, Recording
 
+BLANK = Card(caveat="", terms="")
+"""For a model that has not been scored yet."""
 _SIMULATED = "trained on simulated signals"
 
 
@@ -36,6 +40,14 @@ def card_of(recordings: Sequence[Recording], caveat: str, **fields: Any) -> Card
         "limits": [*_of_labels(recordings), *fields.pop("limits", ())],
     }
     return Card.model_validate(of_data | fields)
+
+
+def with_card(content: bytes, card: Card) -> bytes:
+    """The same model file with another card."""
+    proto: Any = onnx.load_from_string(content)
+    entry = next(entry for entry in proto.metadata_props if entry.key == HEADER_KEY)
+    entry.value = Header.model_validate_json(entry.value).model_copy(update={"card": card}).model_dump_json()
+    return proto.SerializeToString()
 
 
 def _of_labels(recordings: Sequence[Recording]) -> list[str]:

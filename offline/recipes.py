@@ -1,7 +1,7 @@
 """How each modality's model is trained and scored."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -24,9 +24,13 @@ SHARING = (
 class Fold(NamedTuple):
     """A model file from the same recipe, without some people."""
 
-    held_out: set[str]
+    held_out: Set[str]
     content: bytes
     rule: CalmRule | None = None
+
+
+NOBODY = frozenset[str]()
+"""Who is held out of the model itself. It is trained beside its folds, and first, since it takes longest."""
 
 
 @dataclass(frozen=True)

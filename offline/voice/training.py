@@ -1,19 +1,20 @@
 """Training and scoring a voice model, start to finish. Whoever is scored took no part in any fitting."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
 from ...devices.errors import MonitorError
-from ...models.card import Card, Score
+from ...models.card import Score
 from ...models.model import Model
 from ...models.runtime import Device
 from ...models.voice.opening import FRONT_ENDS, front_end_of
 from .. import jobs, scoring
 from ..holdout import FEWEST_PEOPLE, SMALLEST_TRAINING_SET, require_labels
 from ..pool import Trial
+from ..provenance import BLANK, with_card
 from ..questions import CORPUS
-from ..recipes import Fold, Plan
+from ..recipes import NOBODY, Fold, Plan
 from ..recording import Recording
 from . import cards
 from .clips import Clip, hear
@@ -21,6 +22,8 @@ from .export import to_onnx
 from .fitting import FURTHER, Settings, fit
 from .plain import Plain
 from .trials import as_recorded, run_trials
+
+_Fitted = tuple[Fold, Plain | None]
 
 
 def require(recordings: Sequence[Recording]) -> None:
@@ -32,16 +35,17 @@ def train(
 ) -> tuple[bytes, list[Fold]]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out speakers."""
     clips = _clips(recordings, plan, front_end, whisper_folder)
-    trials, folds = _cross_validate(clips, FRONT_ENDS[front_end], plan)
-    card = cards.voice([recording for recording in recordings if recording.spans], trials, len(folds))
-    (fitted,) = jobs.run("Training on everybody", fit, [(clips, Settings(seed=plan.seed))])
-    return to_onnx(fitted, FRONT_ENDS[front_end], card), folds
+    (whole, _), *fitted = _fit_folds(clips, front_end, [NOBODY, *_split(clips, plan)], plan)
+    labelled = [recording for recording in recordings if recording.spans]
+    card = cards.voice(labelled, _held_out_trials(clips, fitted, plan), len(plan.split))
+    return with_card(whole.content, card), [fold for fold, _ in fitted[: len(plan.split)]]
 
 
 def cross_validate(
     recordings: Sequence[Recording], plan: Plan, front_end: str = "whisper", whisper_folder: Path | None = None
 ) -> list[Trial]:
-    return _cross_validate(_clips(recordings, plan, front_end, whisper_folder), FRONT_ENDS[front_end], plan)[0]
+    clips = _clips(recordings, plan, front_end, whisper_folder)
+    return _held_out_trials(clips, _fit_folds(clips, front_end, _split(clips, plan), plan), plan)
 
 
 def try_model(
@@ -69,20 +73,26 @@ def _clips(recordings: Sequence[Recording], plan: Plan, front_end: str, folder: 
     return clips
 
 
-def _cross_validate(clips: Sequence[Clip], names: tuple[str, ...], plan: Plan) -> tuple[list[Trial], list[Fold]]:
+def _split(clips: Sequence[Clip], plan: Plan) -> list[set[str]]:
     """The plan's folds, and among its variations each corpus with a model of the others."""
     people = {clip.person: clip.dataset for clip in clips}
     corpora = [{person for person in people if people[person] == name} for name in sorted(set(people.values()))]
     corpora = [corpus for corpus in corpora if plan.variations and len(people) - len(corpus) > SMALLEST_TRAINING_SET]
     # One fold is a test on other data, which must not be trained on either.
-    held_out = [*plan.split, *corpora * (len(plan.split) > 1)]
-    settings = Settings(seed=plan.seed)
-    fitted = jobs.run("Training each fold", _fit_fold, [(clips, some, names, settings) for some in held_out])
+    return [*plan.split, *corpora * (len(plan.split) > 1)]
+
+
+def _fit_folds(clips: Sequence[Clip], front_end: str, split: Sequence[Set[str]], plan: Plan) -> list[_Fitted]:
+    names, settings = FRONT_ENDS[front_end], Settings(seed=plan.seed)
+    return jobs.run("Training each fold", _fit_fold, [(clips, held_out, names, settings) for held_out in split])
+
+
+def _held_out_trials(clips: Sequence[Clip], fitted: Sequence[_Fitted], plan: Plan) -> list[Trial]:
     tests: list[tuple[object, ...]] = []
-    for fold, (content, plain) in enumerate(fitted):
-        scored = [clip for clip in clips if clip.person in held_out[fold]]
-        tests += _tests(scored, clips, content, plain, plan, fold >= len(plan.split))
-    return _scored(tests), [Fold(some, content) for some, (content, _) in zip(plan.split, fitted, strict=False)]
+    for number, (fold, plain) in enumerate(fitted):
+        scored = [clip for clip in clips if clip.person in fold.held_out]
+        tests += _tests(scored, clips, fold.content, plain, plan, number >= len(plan.split))
+    return _scored(tests)
 
 
 def _tests(
@@ -106,9 +116,8 @@ def _scored(tests: Sequence[tuple[object, ...]]) -> list[Trial]:
     return [trial for trials in jobs.run("Scoring held-out speakers", run_trials, tests) for trial in trials]
 
 
-def _fit_fold(
-    clips: Sequence[Clip], held_out: set[str], names: tuple[str, ...], settings: Settings
-) -> tuple[bytes, Plain]:
+def _fit_fold(clips: Sequence[Clip], held_out: Set[str], names: tuple[str, ...], settings: Settings) -> _Fitted:
     training = [clip for clip in clips if clip.person not in held_out]
     fitted = fit(training, settings)
-    return to_onnx(fitted, names, Card(caveat="", terms="")), Plain.fit(training, fitted.layer, fitted.acted)
+    plain = Plain.fit(training, fitted.layer, fitted.acted) if held_out else None
+    return Fold(held_out, to_onnx(fitted, names, BLANK)), plain

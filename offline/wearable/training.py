@@ -1,24 +1,25 @@
 """Training and scoring a wearable model, start to finish. Whoever is scored took no part in any fitting."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
-from ...models.card import Card
 from ...models.model import Model
-from ...models.wearable.baseline import CalmRule, fixed_rule
+from ...models.wearable.baseline import fixed_rule
 from .. import jobs
 from ..holdout import SMALLEST_TRAINING_SET, require_labels
 from ..pool import Trial
-from ..recipes import Fold, Plan
+from ..provenance import BLANK, with_card
+from ..recipes import NOBODY, Fold, Plan
 from ..recording import Recording
 from . import cards
 from .linear import Plain, fit_calm_rule
 from .scoring import scores as scores
 from .settings import Settings
 from .trials import run_trials
-from .windows import View, Windows, gather, views
+from .windows import View, gather, views
 
 FEWEST_PEOPLE = 6
 _NEEDED = ("calm", "stress")
+_Fitted = tuple[Fold, Plain | None]
 
 
 def require(recordings: Sequence[Recording]) -> None:
@@ -27,15 +28,14 @@ def require(recordings: Sequence[Recording]) -> None:
 
 def train(recordings: Sequence[Recording], plan: Plan) -> tuple[bytes, list[Fold]]:
     """A model file trained on everybody. Its card holds the scores of the same recipe on held-out people."""
-    all_views = make_views(recordings, plan.seed)
-    trials, folds = _cross_validate(recordings, all_views, plan)
-    card, device = cards.wearable(recordings, trials, len(folds)), jobs.torch_device(plan.device)
-    (content,) = jobs.run("Training on everybody", _fit, [(all_views, card, Settings(), plan.seed, device)])
-    return content, folds
+    (whole, _), *fitted = _fit_folds(recordings, make_views(recordings, plan.seed), [NOBODY, *plan.split], plan)
+    card = cards.wearable(recordings, _scored(recordings, fitted, plan), len(fitted))
+    return with_card(whole.content, card), [fold for fold, _ in fitted]
 
 
 def cross_validate(recordings: Sequence[Recording], plan: Plan) -> list[Trial]:
-    return _cross_validate(recordings, make_views(plan.ever_trained_on(recordings), plan.seed), plan)[0]
+    all_views = make_views(plan.ever_trained_on(recordings), plan.seed)
+    return _scored(recordings, _fit_folds(recordings, all_views, plan.split, plan), plan)
 
 
 def try_model(recordings: Sequence[Recording], model: Model, plan: Plan) -> list[Trial]:
@@ -48,35 +48,34 @@ def make_views(recordings: Sequence[Recording], seed: int) -> list[View]:
     return [view for some in found for view in some]
 
 
-def _cross_validate(
-    recordings: Sequence[Recording], all_views: Sequence[View], plan: Plan
-) -> tuple[list[Trial], list[Fold]]:
-    for held_out in plan.split:
+def _fit_folds(
+    recordings: Sequence[Recording], all_views: Sequence[View], split: Sequence[Set[str]], plan: Plan
+) -> list[_Fitted]:
+    for held_out in split:
         require_labels([one for one in recordings if one.person not in held_out], SMALLEST_TRAINING_SET - 1, _NEEDED)
     device = jobs.torch_device(plan.device)
-    arguments = [(all_views, held_out, Settings(), plan.seed, device) for held_out in plan.split]
-    fitted = list(zip(plan.split, jobs.run("Training each fold", _fit_fold, arguments, device=device), strict=True))
-    tests = [(one, *made, plan.variations) for held_out, made in fitted for one in recordings if one.person in held_out]
-    trials = [trial for some in jobs.run("Scoring held-out people", run_trials, tests) for trial in some]
-    return trials, [Fold(held_out, *made[:2]) for held_out, made in fitted]
+    arguments = [(all_views, held_out, Settings(), plan.seed, device) for held_out in split]
+    return jobs.run("Training each fold", _fit_fold, arguments, device=device)
 
 
-def _fit(all_views: Sequence[View], card: Card, settings: Settings, seed: int, device: str) -> bytes:
-    return _trained(gather(all_views, fixed_rule()), card, settings, seed, device)
+def _scored(recordings: Sequence[Recording], fitted: Sequence[_Fitted], plan: Plan) -> list[Trial]:
+    tests = [
+        (recording, fold.content, fold.rule, plain, plan.variations)
+        for fold, plain in fitted
+        for recording in recordings
+        if recording.person in fold.held_out
+    ]
+    return [trial for some in jobs.run("Scoring held-out people", run_trials, tests) for trial in some]
 
 
-def _trained(windows: Windows, card: Card, settings: Settings, seed: int, device: str) -> bytes:
-    """torch takes seconds to load, which scoring a finished model, or refusing the data, need not wait for."""
+def _fit_fold(all_views: Sequence[View], held_out: Set[str], settings: Settings, seed: int, device: str) -> _Fitted:
+    # torch takes seconds to load, which scoring a finished model, or refusing the data, need not wait for.
     from .export import to_onnx
     from .gcn_training import fit
 
-    return to_onnx(fit(windows, settings, seed, device), card)
-
-
-def _fit_fold(
-    all_views: Sequence[View], held_out: set[str], settings: Settings, seed: int, device: str
-) -> tuple[bytes, CalmRule, Plain]:
     training = [view for view in all_views if view.person not in held_out]
-    rule = fit_calm_rule(training)
+    # The model itself runs with the bundled rule.
+    rule = fit_calm_rule(training) if held_out else fixed_rule()
     windows = gather(training, rule)
-    return _trained(windows, Card(caveat="", terms=""), settings, seed, device), rule, Plain.fit(windows)
+    fold = Fold(held_out, to_onnx(fit(windows, settings, seed, device), BLANK), rule)
+    return fold, Plain.fit(windows) if held_out else None
