@@ -33,13 +33,7 @@ model-voice-%: .venv/installed-dev
 
 # This also needs WER_MONITOR_WHISPER, a folder with the model.safetensors of openai/whisper-base.
 benchmark: .venv/installed-dev
-	$(BIN)/python benchmarks/wearable.py $(call data,wesad/S2/S2_E4_Data)
-	$(BIN)/python benchmarks/eeg.py $(call data,eegmat/Subject00_1.edf formats/muselsl/*.csv)
-	$(BIN)/python benchmarks/voice.py $(call data,emodb) --whisper-folder $(WER_MONITOR_WHISPER)
-	tests/isolated $(BIN)/python benchmarks/live.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
-	tests/isolated $(BIN)/python benchmarks/sessions.py
-	tests/isolated $(BIN)/python benchmarks/outputs.py
-	$(BIN)/python benchmarks/adapting.py $(WER_MONITOR_DATA) $(WER_MONITOR_WHISPER)
+	tests/isolated $(BIN)/python benchmarks $(PARTS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -5,6 +5,7 @@ WER_MONITOR_DATA and WER_MONITOR_WHISPER name the folders with the datasets and 
 
 import argparse
 import os
+import socket
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,10 @@ def passes(part: str) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("tests/isolated python benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", choices=PARTS, help="all of them, if none is named")
+    parts = parser.parse_args().parts or PARTS
+    if parts != ["gpu"] and [name for _, name in socket.if_nameindex()] != ["lo"]:
+        parser.error("liblsl would multicast: run this under tests/isolated, on Linux with iproute2")
     for name in ("WER_MONITOR_DATA", "WER_MONITOR_WHISPER"):
         os.environ[name] = str(Path(os.environ.get(name, name)).resolve())
-    if failed := [part for part in parser.parse_args().parts or PARTS if not passes(part)]:
+    if failed := [part for part in parts if not passes(part)]:
         sys.exit(f"Failed: {', '.join(failed)}")

@@ -1,11 +1,8 @@
 """Measures what adapting to a person buys on their later blocks, and what another day's baseline does.
 
-python benchmarks/adapting.py DATA WHISPER_FOLDER
-
 Each wearer's general model is the fold's that never saw them. The bundled voice model never heard TESS.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -16,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+import timing
 from wer_monitor.devices import audio
 from wer_monitor.devices.errors import MonitorError
 from wer_monitor.devices.events import SetBaseline
@@ -119,18 +117,11 @@ def speakers(data, whisper_folder):
             speaker([clip for clip in clips if clip.person == person], Path(folder), whisper_folder)
 
 
-def measure(data: Path, whisper_folder: Path) -> None:
+def measure(folder: Path) -> None:
     names = "wesad", "physionet-stress", "stress-predict"
-    recordings = datasets.load([data / name for name in names])
+    recordings = datasets.load([timing.DATA / name for name in names])
     folds = recipes.train(Modality.WEARABLE, recordings, 5, 0, Device.CPU)[1]
     for name in names:
         wearers(name, recordings, folds)
     another_day(recordings, folds)
-    speakers(data, whisper_folder)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the three wrist datasets and tess")
-    parser.add_argument("whisper_folder", type=Path)
-    measure(**vars(parser.parse_args()))
+    speakers(timing.DATA, timing.WHISPER)

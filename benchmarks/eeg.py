@@ -1,15 +1,10 @@
-"""Times an EEG estimate beside MNE's Welch bands and the same network in eager torch, in one run.
+"""Times an EEG estimate beside MNE's Welch bands and the same network in eager torch."""
 
-python benchmarks/eeg.py DATA/eegmat/Subject00_1.edf DATA/formats/muselsl/*.csv
-"""
-
-import argparse
 import io
 from pathlib import Path
 
-import timing  # isort: skip
-
 import numpy as np
+import timing
 import torch
 from mne.time_frequency import psd_array_welch
 from wer_monitor.devices import files
@@ -55,8 +50,6 @@ def compare(file: Path) -> None:
     timing.report(f"{name}, in replay", timing.timed_ms(ours, list(with_ticks([recording]))) / len(seconds), their_ms)
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", type=Path, nargs="+", help="recordings of EEG")
-    for path in parser.parse_args().files:
-        compare(path)
+def measure(folder: Path) -> None:
+    for file in (timing.DATA / "eegmat/Subject00_1.edf", *(timing.DATA / "formats/muselsl").glob("*.csv")):
+        compare(file)

@@ -2,39 +2,28 @@
 
 A second monitor on the same devices does not record, which shows what recording costs. Then models are swapped.
 
-tests/isolated python benchmarks/live.py DATA WHISPER_FOLDER
-
 The devices are the tests' rigs: an E4 and a Muse over LSL with simulated signals, and real speech without pause.
 """
 
-import argparse
 import contextlib
 import os
-import sys
-import tempfile
 from pathlib import Path
 
-TESTS = Path(__file__).parent.parent / "tests"
-sys.path.append(str(TESTS))
-os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
-
-from rigs import command, lsl_bridge, lsl_publishers, ordeals, pulse_audio, sessions, signals  # noqa: E402
-from wer_monitor.models.model import BUNDLED  # noqa: E402
+import timing
+from rigs import command, lsl_bridge, lsl_publishers, ordeals, pulse_audio, sessions, signals
+from wer_monitor.models.model import BUNDLED
 
 SECONDS = 120
 
 
-def measure(data: Path, whisper_folder: Path) -> None:
+def measure(folder: Path) -> None:
     eeg = signals.simulated_eeg(540, rate_hz=256, electrodes=lsl_publishers.MUSE)
     with contextlib.ExitStack() as stack:
         rigs = lsl_bridge.Bridge(), lsl_publishers.Publisher("muselsl"), pulse_audio.Microphone()
         band, headset, room = map(stack.enter_context, rigs)
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (config := folder / "config.yaml").write_text(f"whisper_folder: {whisper_folder.resolve()}")
-        os.environ.update(
-            room.environment, DBUS_SYSTEM_BUS_ADDRESS=f"unix:path={folder}/none", WER_MONITOR_HOME=str(folder)
-        )
-        room.play(signals.speech(data, "03a01Nc", "03a02Wb", "03b01Fa", "03b02Tb"), loop=True)
+        (config := folder / "config.yaml").write_text(f"whisper_folder: {timing.WHISPER}")
+        os.environ.update(room.environment)
+        room.play(signals.speech(timing.DATA, "03a01Nc", "03a02Wb", "03b01Fa", "03b02Tb"), loop=True)
         stack.enter_context(signals.feeding(signals.simulated(540), band.send, 11 / 64)).set()
         stack.enter_context(signals.feeding({"eeg": eeg}, headset.send, 12 / 256)).set()
         for profile in ("empatica", "empatica,muse,voice"):
@@ -59,10 +48,3 @@ def measure(data: Path, whisper_folder: Path) -> None:
                     first = len(monitor.records)
                     sizes_mb = ordeals.swapping(monitor, files + [BUNDLED[name] for name in names], 100)
                     print(f"  100 swaps, of the three by turns: {ordeals.report(monitor, first, sizes_mb)}")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds emodb")
-    parser.add_argument("whisper_folder", type=Path)
-    measure(**vars(parser.parse_args()))

@@ -1,24 +1,15 @@
 """Measures how soon other programs have an estimate, what an open dashboard costs, and `report`, `export` and `--help`.
 
-tests/isolated python benchmarks/outputs.py
-
 The devices are simulated. The dashboard is open in real Chromium.
 """
 
 import contextlib
-import os
-import sys
-import tempfile
 import time
 from pathlib import Path
 
-TESTS = Path(__file__).parent.parent / "tests"
-sys.path.append(str(TESTS))
-os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
-
-import numpy as np  # noqa: E402
-from rigs import browser, command, lsl_bridge, ordeals, receivers, sessions  # noqa: E402
-from wer_monitor.monitor.control import client  # noqa: E402
+import numpy as np
+from rigs import browser, command, ordeals, receivers, sessions
+from wer_monitor.monitor.control import client
 
 TICKS, WATCHED_S = 1000, 40
 
@@ -87,9 +78,6 @@ def commands(folder: Path) -> None:
     print(f"--help: {np.median([ordeals.timed('--help')[0] for _ in range(9)]):.2f} s")
 
 
-if __name__ == "__main__":
-    assert lsl_bridge.confined(), "run this under tests/isolated"
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["WER_MONITOR_HOME"] = scratch
-        for measure in (latency, dashboard, commands):
-            measure(Path(scratch))
+def measure(folder: Path) -> None:
+    for part in (latency, dashboard, commands):
+        part(folder)

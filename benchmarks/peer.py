@@ -1,10 +1,6 @@
-"""The usual way to get an estimate: NeuroKit2 on the last 60 s, then torch-geometric over the graph with that window.
-
-As a script, it does so for each second of an E4 export folder, and prints JSON Lines.
-"""
+"""The usual way to an estimate: NeuroKit2 on the last 60 s, then torch-geometric over the graph with that window."""
 
 import json
-import sys
 import warnings
 from pathlib import Path
 
@@ -44,9 +40,3 @@ class Peer:
         with torch.inference_mode():
             classes = self.network.head(self.network(gcn.attach(self.graph, features))[-1]).softmax(0)
         return json.dumps({"elapsed": second, "classes": classes.tolist()})
-
-
-if __name__ == "__main__":
-    peer = Peer(Path(sys.argv[1]))
-    for second in range(WINDOW_S, len(peer.eda) // 4):
-        print(peer.estimate(second))

@@ -1,24 +1,15 @@
 """Measures what a session survives, and what swapping, replaying and adapting cost.
 
-tests/isolated python benchmarks/sessions.py
-
 The band is simulated, behind the tests' E4 server.
 """
 
 import gc
-import os
-import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-TESTS = Path(__file__).parent.parent / "tests"
-sys.path.append(str(TESTS))
-os.environ["LSLAPICFG"] = str(TESTS / "rigs" / "lsl_api.cfg")
-
-import numpy as np  # noqa: E402
-from rigs import lsl_bridge, ordeals, sessions  # noqa: E402
-from wer_monitor.models.model import BUNDLED  # noqa: E402
+import numpy as np
+from rigs import ordeals, sessions
+from wer_monitor.models.model import BUNDLED
 
 KILLS = 50
 LABELS = {"wearable": ("calm", "stress", "x"), "eeg": ("calm", "stress", "x"), "voice": ("neutral", "anger", "x")}
@@ -66,13 +57,10 @@ def long_sessions(folder: Path) -> None:
             )
 
 
-if __name__ == "__main__":
-    assert lsl_bridge.confined(), "Run this under tests/isolated."
+def measure(folder: Path) -> None:
     # A full collection in this process takes 70 ms, and would be taken for a late tick.
     gc.freeze()
-    with tempfile.TemporaryDirectory() as name:
-        os.environ["WER_MONITOR_HOME"] = name
-        kills(Path(name))
-        for rate_hz, count in ((1, 100), (10, 1000)):
-            swaps(Path(name), rate_hz, count)
-        long_sessions(Path(name))
+    kills(folder)
+    for rate_hz, count in ((1, 100), (10, 1000)):
+        swaps(folder, rate_hz, count)
+    long_sessions(folder)

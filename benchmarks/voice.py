@@ -1,16 +1,11 @@
-"""Times a voice estimate beside openSMILE's eGeMAPS on the same 3 s, in one run.
+"""Times a voice estimate beside openSMILE's eGeMAPS on the same 3 s."""
 
-python benchmarks/voice.py DATA/emodb
-"""
-
-import argparse
 import io
 from pathlib import Path
 
-import timing  # isort: skip
-
 import numpy as np
 import opensmile
+import timing
 from wer_monitor.devices import audio
 from wer_monitor.devices.events import Chunk, Event
 from wer_monitor.models.engine import Engine
@@ -26,10 +21,10 @@ from wer_monitor.offline import datasets
 SECONDS = 150
 
 
-def compare(samples: np.ndarray, front_end: str, whisper_folder: Path | None) -> None:
+def compare(samples: np.ndarray, front_end: str) -> None:
     """Ours is the whole tick: speech detection, quality, front end, baseline, ELM, fusion and JSON."""
     model, extractor = open_modality(
-        Modality.VOICE, None, Device.CPU, Settings(front_end=front_end, whisper_folder=whisper_folder)
+        Modality.VOICE, None, Device.CPU, Settings(front_end=front_end, whisper_folder=timing.WHISPER)
     )
     engine, write = Engine([model], "p", {model.modality: extractor}), json_lines(io.BytesIO())
     smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
@@ -49,11 +44,8 @@ def compare(samples: np.ndarray, front_end: str, whisper_folder: Path | None) ->
     print(f"  {sum(bool(one.emotions) for one in estimates)} of {len(estimates)} ticks had speech")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path, help="the folder of a speech corpus, whose clips are played without pause")
-    parser.add_argument("--whisper-folder", type=Path)
-    arguments = parser.parse_args()
-    speech = np.concatenate([clip.chunks[0].values[:, 0] for clip in datasets.load([arguments.corpus], "voice")[:100]])
+def measure(folder: Path) -> None:
+    """Clips are played without pause."""
+    clips = datasets.load([timing.DATA / "emodb"], "voice")[:100]
     for name in FRONT_ENDS:
-        compare(speech, name, arguments.whisper_folder)
+        compare(np.concatenate([clip.chunks[0].values[:, 0] for clip in clips]), name)

@@ -1,69 +1,66 @@
-"""Times a wearable estimate beside the peer in peer.py, in one run.
+"""A wearable estimate through each interface, on a short and a long recording, beside the peer in peer.py."""
 
-python benchmarks/wearable.py DATA/wesad/S2/S2_E4_Data
-"""
-
-import argparse
 import io
 import statistics
-import subprocess
-import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-import timing  # isort: skip
-
-import psutil
+import timing
 from peer import WINDOW_S, Peer
+from rigs import ordeals, signals
 from wer_monitor.devices import files
-from wer_monitor.devices.events import Event
+from wer_monitor.devices.events import Chunk, Event
 from wer_monitor.models.engine import Engine
 from wer_monitor.models.model import BUNDLED, Model
 from wer_monitor.models.runtime import Device
+from wer_monitor.monitor import Feed, replay
 from wer_monitor.monitor.outputs.files import json_lines
 
-PACED_TICKS = 30
+EXPORTS = "physionet-stress/Wearable_Dataset/STRESS/S07", "wesad/S14/S14_E4_Data"
+PACED_TICKS, REPEATS = 20, 5
 
 
-def tick_by_tick(export: Path) -> None:
+def tick_by_tick(export: Path, seconds: list[list[Event]]) -> float:
+    """Returns the peer's time for an estimate."""
     engine, write = Engine([Model(BUNDLED["wearable"], Device.CPU)], "p"), json_lines(io.BytesIO())
-    peer, seconds = Peer(export), list(timing.seconds_of(files.read(export)))
+    peer = Peer(export)
 
     def estimate(events: list[Event]) -> None:
         write(list(engine.run(events)))
 
     count = (len(seconds) - PACED_TICKS) // timing.ROUNDS * timing.ROUNDS
-    timing.compare("one estimate, back to back", estimate, seconds[:count], lambda at: peer.estimate(max(WINDOW_S, at)))
+    their_ms = timing.compare("tick by tick", estimate, seconds[:count], lambda at: peer.estimate(max(WINDOW_S, at)))
     paced: list[float] = []
     for events in seconds[count : count + PACED_TICKS]:
         time.sleep(1)
         paced.append(timing.timed_ms(estimate, events))
-    print(f"one estimate, paced at 1 Hz: median {statistics.median(paced):.2f} ms, worst {max(paced):.2f} ms")
+    print(f"  paced at 1 Hz: median {statistics.median(paced):.2f} ms, worst {max(paced):.2f} ms")
+    return their_ms
 
 
-def process(*command: str | Path) -> tuple[float, float]:
-    """Seconds from start to exit, and the most megabytes seen resident."""
-    began, peak = time.perf_counter(), 0
-    child = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while child.poll() is None:
-        peak = max(peak, child.memory_info().rss)
-        time.sleep(0.005)
-    if child.returncode:
-        sys.exit(f"{command[0]} failed")
-    return time.perf_counter() - began, peak / 1e6
+def fed(seconds: list[list[Event]]) -> None:
+    feed = Feed("wearable", device="cpu")
+    for *events, tick in seconds:
+        for chunk in (event for event in events if isinstance(event, Chunk)):
+            feed.push(chunk.stream, chunk.times, chunk.values)
+        feed.until(tick.times[-1])
 
 
-def whole_process(export: Path) -> None:
-    runs = [process(Path(sys.executable).with_name("wer-monitor"), "replay", export) for _ in range(5)]
-    our_s, our_mb = statistics.median(seconds for seconds, _ in runs), max(megabytes for _, megabytes in runs)
-    their_s, their_mb = process(sys.executable, Path(__file__).with_name("peer.py"), export)
-    print(f"replay, whole process: {our_s:.2f} s; peer {their_s:.0f} s; {their_s / our_s:.0f} times faster")
-    print(f"resident memory: {our_mb:.0f} MB; peer {their_mb:.0f} MB")
+def median_ms(work: Callable[..., object], argument: object) -> float:
+    return statistics.median(timing.timed_ms(work, argument) for _ in range(REPEATS))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("export", type=Path, help="the folder of an E4 export")
-    export = parser.parse_args().export
-    tick_by_tick(export)
-    whole_process(export)
+def measure(folder: Path) -> None:
+    """The command's start-up is the time that it takes for a recording of one second."""
+    tiny = signals.write_export(folder / "tiny", signals.simulated(1))
+    start_up_ms = median_ms(lambda path: ordeals.timed("replay", path), tiny)
+    for export in (timing.DATA / name for name in EXPORTS):
+        seconds = list(timing.seconds_of(files.read(export)))
+        print(f"{export.name}, {len(seconds)} s; times are for one estimate")
+        their_ms = tick_by_tick(export, seconds)
+        timing.report("Python's Feed, tick by tick", timing.timed_ms(fed, seconds) / len(seconds), their_ms)
+        timing.report("Python's replay, from the files to a frame", median_ms(replay, export) / len(seconds), their_ms)
+        whole_ms = median_ms(lambda path: ordeals.timed("replay", path), export)
+        timing.report("the command replay, start-up aside", (whole_ms - start_up_ms) / len(seconds), their_ms)
+        print(f"  with start-up: {whole_ms / 1000:.2f} s and {ordeals.timed('replay', export)[1]:.0f} MB")
