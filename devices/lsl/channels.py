@@ -65,11 +65,16 @@ class Layout:
 
     def convert(self, values: NDArray[np.number]) -> Floats:
         """From the published (n, channels) to (n, stream.channels) in standard units."""
-        taken = values[:, self.columns].astype(np.float64)
+        whole = self.columns == tuple(range(values.shape[1]))
+        taken = (values if whole else values.take(self.columns, axis=1)).astype(np.float64, "C")
         taken[np.isinf(taken)] = np.nan
         if self.stream.kind is Kind.BEATS:
             taken[taken <= 0] = np.nan
-        return taken * (self.factors or np.where(taken > _LONGEST_BEAT_S, 1e-3, 1.0))
+        if self.factors is None:
+            taken *= np.where(taken > _LONGEST_BEAT_S, 1e-3, 1.0)
+        elif self.factors.count(1.0) < len(self.factors):
+            taken *= self.factors
+        return taken
 
 
 def lay_out(

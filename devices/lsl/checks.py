@@ -33,9 +33,11 @@ class Checks:
         steps = np.diff(np.concatenate((self._last, stamps)))
         self._last = stamps[-1:]
         self._count += len(steps)
-        self._span_s += float(steps[abs(steps) < _GAP_S].sum())
-        self._gaps_s += float(steps[steps >= _GAP_S].sum())
-        self._overlapped |= bool((steps < -_OVERLAP_S).any())
+        if not (abs(steps) < _OVERLAP_S).all():
+            self._gaps_s += float(steps[steps >= _GAP_S].sum())
+            self._overlapped |= bool((steps < -_OVERLAP_S).any())
+            steps = steps[abs(steps) < _GAP_S]
+        self._span_s += float(steps.sum())
         if self._span_s > _SPAN_S:
             self._check_rate()
         if not self._unit_checked and len(values) >= 8:
