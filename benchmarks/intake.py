@@ -9,6 +9,8 @@ import multiprocessing
 import queue
 import threading
 import time
+from collections import deque
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -141,48 +143,57 @@ def wearers(folder: Path) -> None:
         f"p{seed:02}": {kind: counted(chunk) for kind, chunk in signals.simulated(SECONDS, seed).items()}
         for seed in range(WEARERS)
     }
-    steps = list(zip(*(signals.slices(chunks, WEARER_STEP_S) for chunks in worn.values()), strict=True))
     people = "".join(f"  - {{person: {person}, source: {person}}}\n" for person in worn)
     (config := folder / "config.yaml").write_text(f"profile: empatica\npeople:\n{people}")
     with contextlib.ExitStack() as stack:
-        bridges = [stack.enter_context(lsl_bridge.Bridge(person)) for person in worn]
-        launched = time.time()
+        left = {
+            stack.enter_context(lsl_bridge.Bridge(person)): deque(signals.slices(chunks, WEARER_STEP_S))
+            for person, chunks in worn.items()
+        }
+        launched, shifts_s, usage, behind_s = time.time(), {}, [], 0.0
         monitor = stack.enter_context(command.Monitor("start", "--config", config, "--record", folder))
-        monitor.wait_for(lambda: all(bridge.listened_to for bridge in bridges))
-        process, began = psutil.Process(monitor.process.pid), time.time()
-        used_s, behind_s = sum(process.cpu_times()[:2]), 0.0
-        for number, pieces in enumerate(steps, 1):
-            time.sleep(max(0.0, began + number * WEARER_STEP_S - time.time()))
-            for bridge, piece in zip(bridges, pieces, strict=True):
-                bridge.send([replace(part, times=part.times - signals.START + began) for part in piece])
-            behind_s = max(behind_s, time.time() - began - number * WEARER_STEP_S)
-        share = (sum(process.cpu_times()[:2]) - used_s) / (time.time() - began)
+        process, due = psutil.Process(monitor.process.pid), launched
+        while any(left.values()):
+            time.sleep(max(0.0, (due := due + WEARER_STEP_S) - time.time()))
+            assert due < launched + 2 * SECONDS, monitor.said
+            for bridge, pieces in left.items():
+                # An outlet keeps nothing for a listener who has yet to come.
+                if pieces and (bridge in shifts_s or bridge.listened_to):
+                    shift_s = shifts_s.setdefault(bridge, due - WEARER_STEP_S - signals.START)
+                    bridge.send([replace(part, times=part.times + shift_s) for part in pieces.popleft()])
+            behind_s = max(behind_s, time.time() - due)
+            if len(shifts_s) == WEARERS and all(left.values()):
+                usage.append((time.time(), sum(process.cpu_times()[:2])))
         size_mb, threads = process.memory_info().rss / 1e6, process.num_threads()
         files, senders_files = process.num_fds(), psutil.Process().num_fds()
-        monitor.reach(SECONDS + 2)
+        monitor.wait_for(lambda: len({one["person"] for one in monitor.records if one["elapsed"] > SECONDS}) == WEARERS)
         monitor.stop()
+    passed_s, used_s = np.subtract(usage[-1], usage[0])
     print(f"{WEARERS} wearers on {WEARERS * 4} streams, recorded for {SECONDS} s:")
-    print(f"  all connected {began - launched:.1f} s after the command")
-    print(f"  {share:.1%} of a core, {size_mb:.0f} MB, {threads} threads, {files} open files")
+    print(f"  all connected {usage[0][0] - launched:.1f} s after the command")
+    print(f"  {used_s / passed_s:.1%} of a core, {size_mb:.0f} MB, {threads} threads, {files} open files")
     print(f"  the bridges had {senders_files} open files, and sent at most {1000 * behind_s:.0f} ms late")
-    pairs = [(one, at) for one, at in zip(monitor.records, monitor.arrivals, strict=True) if one["elapsed"]]
-    late_ms = np.percentile([1000 * (at - one["time"]) for one, at in pairs], (50, 99, 100))
+    pairs = zip(monitor.records, monitor.arrivals, strict=True)
+    late_ms = np.percentile([1000 * (at - one["time"]) for one, at in pairs if one["elapsed"]], (50, 99, 100))
     print("  ticks late by {:.0f} ms; 99th percentile {:.0f} ms; at most {:.0f} ms".format(*late_ms))
-    good = {one["person"] for one, _ in pairs if command.wearable(one)["status"] == "ok"}
-    samples = ticks = late = 0
-    for session in Session.below(folder):
-        person = session.manifest.person
-        recorded = signals.joined(sessions.events_of(session, Chunk))
-        for kind, sent in worn.pop(person).items():
-            assert np.array_equal(recorded[kind].values, sent.values), f"{person} has lost or doubled {kind} samples"
-            samples += len(sent.times)
+    verify(Session.below(folder), worn, monitor)
+
+
+def verify(recorded: Sequence[Session], worn: Mapping[str, Mapping[Kind, Chunk]], monitor: command.Monitor) -> None:
+    """Each session must hold the very values that its bridge sent, counter included, and each person every tick."""
+    assert sorted(session.manifest.person for session in recorded) == [*worn]
+    for session in recorded:
+        person, chunks = session.manifest.person, signals.joined(sessions.events_of(session, Chunk))
+        for kind, sent in worn[person].items():
+            counts = f"{len(chunks[kind].times)} of {len(sent.times)} samples of {kind}"
+            assert np.array_equal(chunks[kind].values, sent.values), f"{person} has {counts}.\n{monitor.said}"
         own = [one for one in monitor.records if one["person"] == person]
         assert [one["time"] for one in own] == [round(at, 3) for at in sessions.ticks_of(session)][: len(own)]
         assert [one["elapsed"] for one in own if 0 < one["elapsed"] <= SECONDS] == [*range(1, SECONDS + 1)], person
-        ticks, late = ticks + SECONDS, late + late_samples(session)
-    assert not worn
-    print(f"  each of {samples} samples was recorded once, and each of {ticks} ticks given; {len(good)} people were ok")
-    print(f"  {late} samples came too late for their tick")
+    samples = sum(len(sent.times) for chunks in worn.values() for sent in chunks.values())
+    good = {one["person"] for one in monitor.records if command.wearable(one)["status"] == "ok"}
+    print(f"  each of {samples} samples was recorded once; {sum(map(late_samples, recorded))} too late for their tick")
+    print(f"  each of {WEARERS * SECONDS} ticks was given, and {len(good)} people reached the status ok")
 
 
 def late_samples(session: Session) -> int:

@@ -78,7 +78,7 @@ def slices(chunks, step_s=0.5):
     end = max(chunk.times[-1] for chunk in chunks.values())
     return [
         [part for chunk in chunks.values() if (part := chunk.between(at, at + step_s))]
-        for at in np.arange(start, end, step_s)
+        for at in np.arange(start, end + 1e-6, step_s)
     ]
 
 
