@@ -5,12 +5,12 @@ import reprlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..devices.errors import MonitorError
+from ..devices.limits import MAX_CONFIG_BYTES
 from ..devices.lsl.custom import KINDS, Custom
 from ..devices.session.conditions import Condition
 from ..models.modalities import Modality
@@ -18,13 +18,11 @@ from ..models.ratings import USUAL_SCALE, scale_of
 from ..models.runtime import Device
 from .prompts import Prompt
 from .routes import Route, every_route, route_named, sought
+from .yaml_file import read_yaml
 
 FILE_NAME = "config.yaml"
 _MARKER = "wer_monitor"
-_MAX_BYTES, _DEEPEST = 100_000, 4
-_CHOICES = ("device", "routes", "modalities", "kind", "voice_front_end")
-_WORD_LISTS = ("profile", "routes", "modalities", "labels", "channels", "at_s")
-"""These may be written without brackets."""
+_MOST_PROBLEMS = 20
 
 
 def _listed(value: object) -> object:
@@ -149,7 +147,8 @@ def load(path: Path | None) -> Config:
     try:
         config = Config.model_validate(fields)
     except ValidationError as error:
-        raise MonitorError("\n".join(f"{path}: {_explain(problem)}" for problem in error.errors())) from error
+        problems = error.errors()[:_MOST_PROBLEMS]
+        raise MonitorError("\n".join(f"{path}: {_explain(problem)}" for problem in problems)) from error
 
     def beside(other: Path) -> Path:
         return path.parent / os.path.expanduser(other)  # noqa: PTH111
@@ -161,41 +160,9 @@ def load(path: Path | None) -> Config:
 
 def _is_ours(path: Path) -> bool:
     """Told without parsing, so that a mistake in our file is reported, and one in another program's is not."""
-    lines = path.read_text("utf-8-sig", errors="replace").lower().splitlines()
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = file.read(MAX_CONFIG_BYTES).lower().splitlines()
     return any(line.partition(":")[0].strip("{\"' \t") == _MARKER for line in lines)
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > _MAX_BYTES:
-        raise MonitorError(f"{path} is larger than {_MAX_BYTES // 1000} kB, so it is no config or recipe.")
-    try:
-        node = yaml.compose(path.read_bytes(), yaml.BaseLoader)
-        fields: Any = _plain(node, path, 0) if node else {}
-    except (yaml.YAMLError, RecursionError) as error:
-        problem = str(error).replace('"<byte string>"', str(path))
-        raise MonitorError(f"{path} is not valid YAML: {problem}") from error
-    if not isinstance(fields, dict):
-        raise MonitorError(f"{path} must hold keys with their values, in lines such as 'profile: empatica'.")
-    return cast("dict[str, Any]", fields)
-
-
-def _plain(node: Any, path: Path, depth: int, key: str = "", in_list: bool = False) -> Any:
-    """Every value stays text until its key says otherwise: YAML itself would read the person 010 as the number 8."""
-    if isinstance(node, yaml.ScalarNode):
-        text = node.value.lower() if key in _CHOICES else node.value
-        return [word.strip() for word in text.split(",")] if key in _WORD_LISTS and not in_list else text
-    if depth > _DEEPEST:
-        raise MonitorError(f"{path}, line {node.start_mark.line + 1}: nothing here is nested this deeply.")
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, path, depth + 1, key, True) for item in node.value]
-    fields: dict[str, Any] = {}
-    for name_node, value in node.value:
-        name = str(_plain(name_node, path, _DEEPEST + 1)).lower()
-        if name in fields:
-            raise MonitorError(f"{path}, line {name_node.start_mark.line + 1}: '{name}' is set twice. Keep one.")
-        if value.value not in ("", "null", "~"):
-            fields[name] = _plain(value, path, depth + 1, name)
-    return fields
 
 
 def _explain(problem: Any) -> str:

@@ -53,7 +53,8 @@ def experiment(
     from ...offline.papers.results import Request
     from ...offline.papers.running import Experiment
     from .. import tables
-    from ..config import load, read_yaml
+    from ..config import load
+    from ..yaml_file import read_yaml
 
     settings, chosen = load(config), Experiment(read_yaml(file), file)
     sources = data_options.label_sources(None, None, None, settings)

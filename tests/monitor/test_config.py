@@ -85,6 +85,8 @@ def test_a_path_counts_from_the_file(tmp_path):
         ("streams: [{name: a, kind: eeg, labels: [Fpl]}]", "has the label 'Fpl', which is no electrode"),
         ("device: cpu\ndevice: cuda", "line 3: 'device' is set twice"),
         ("device: [cpu", "not valid YAML"),
+        ('"\\ud800": 1', "line 2: a backslash here makes a character that is no text"),
+        ('model: "C:\\0.onnx"', "Use single quotes"),
         ("profiles: &a {x: *a}", "nested this deeply"),
     ],
 )

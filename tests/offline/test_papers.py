@@ -7,7 +7,7 @@ from rigs.command import refusal, run
 from rigs.lab import by_name, recipe
 from rigs.signals import linked
 from wer_monitor.devices.errors import MonitorError
-from wer_monitor.monitor.config import read_yaml
+from wer_monitor.monitor.yaml_file import read_yaml
 from wer_monitor.offline.papers import gcn
 from wer_monitor.offline.papers.running import Experiment
 
