@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import socket
 import time
 from collections import defaultdict
@@ -12,6 +13,7 @@ import numpy as np
 
 from . import e4
 from .events import Floats, Stream
+from .limits import MAX_LINE_CHARS
 from .link import Link, RouteError, Sender
 from .table import as_number
 
@@ -19,7 +21,6 @@ log = logging.getLogger(__name__)
 
 ROUTE = "the E4 streaming server"
 HOST = "127.0.0.1"
-MAX_LINE_BYTES = 4096
 _REPLY_S = 3.0
 _STREAMS = {
     "E4_Bvp": e4.PULSE,
@@ -37,11 +38,13 @@ def decode(lines: Iterable[str]) -> tuple[dict[Stream, Floats], list[float]]:
     presses: list[float] = []
     for line in lines:
         tag, *fields = line.split() or [""]
-        numbers = [np.nan if (number := as_number(field)) is None else number for field in fields]
+        numbers = [np.nan if (one := as_number(field)) is None or math.isinf(one) else one for field in fields]
+        if not numbers or math.isnan(numbers[0]):
+            continue
         stream = _STREAMS.get(tag)
         if stream and len(numbers) == 1 + stream.channels:
             rows[stream].append(numbers)
-        elif tag == "E4_Tag" and numbers:
+        elif tag == "E4_Tag":
             presses.append(numbers[0])
     return {stream: np.array(table) for stream, table in rows.items()}, presses
 
@@ -112,8 +115,8 @@ class _Server:
             if not data:
                 raise RouteError("the server closed the connection")
             *whole, self._partial = (self._partial + data).split(b"\n")
-            if len(self._partial) > MAX_LINE_BYTES:
-                raise RouteError(f"a line is longer than {MAX_LINE_BYTES} bytes, so this is no E4 streaming server")
+            if len(self._partial) > MAX_LINE_CHARS:
+                raise RouteError(f"a line has over {MAX_LINE_CHARS} characters, so this is no E4 streaming server")
             self._unread += [line.decode(errors="replace").strip() for line in whole]
 
 

@@ -4,19 +4,18 @@ import contextlib
 import io
 import math
 import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import islice
 
-import numpy as np
-
+from . import lines
 from .errors import MonitorError
-from .events import Floats
 
 QUOTED_DECIMAL_COMMA = re.compile(r'"(\s*[-+]?\d+),(\d+\s*)"')
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 AS_EXPORTED = "Use the file as it was exported, before another program saved it."
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
 
 
 class Cells:
@@ -59,57 +58,30 @@ class Cells:
 
 
 class Table(Cells):
-    """A file with a known number of columns. Knowing it is what tells a decimal comma from a separator."""
+    """A short file with a known number of columns."""
 
     def __init__(self, name: str, data: bytes, columns: int) -> None:
         super().__init__(name)
-        self.columns = columns
-        self._data = data
+        self._data, self._columns = data, columns
 
-    def _lines(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(io.BytesIO(self._data), "utf-8-sig", errors="replace")
+    def rows(self) -> Iterator[Row]:
+        return rows_in(lines.blocks(self.name, io.BytesIO(self._data)), self._columns)
 
-    def rows(self, after: int = 0) -> Iterator[tuple[int, list[str]]]:
-        """The number and the cells of each line past line `after` that is not empty."""
-        for number, line in enumerate(islice(self._lines(), after, None), after + 1):
+
+def rows_in(blocks: Iterable[tuple[int, str]], columns: int) -> Iterator[Row]:
+    """The lines that are not empty. Knowing the number of columns is what tells a decimal comma from a separator."""
+    for first, text in blocks:
+        for number, line in enumerate(text.split("\n"), first):
             if line.strip() == '""':
                 line = "nan"  # As pandas and Python's csv write a missing value that is alone in its row.
             elif '"' in line:
                 line = QUOTED_DECIMAL_COMMA.sub(r"\1.\2", line).replace('"', "")
-            line = line.strip(",;\t| \xa0\n")
-            if not line:
-                continue
-            separator = next((mark for mark in ";\t|" if mark in line), ";" if self.columns == 1 else ",")
-            yield number, [cell.strip() for cell in line.split(separator)]
+            if line := line.strip(",;\t| \xa0"):
+                yield number, [cell.strip() for cell in line.split(separator_in(line, columns))]
 
-    def numbers(self, after: int) -> Floats:
-        """Every row past line `after`: (rows, columns)."""
-        with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            values = np.loadtxt(self._lines(), skiprows=after, delimiter=",", comments=None, ndmin=2)
-            if values.shape[1] == self.columns:
-                return values
-        # An untouched file has been read by now. This slower way takes the others, and knows the line at fault.
-        cells: list[float] = []
-        marks: dict[str, int] = {}
-        for line, row in self.rows(after):
-            if len(row) != self.columns:
-                raise self.error(line, f"expected {self.columns} value(s) but found {len(row)}. {AS_EXPORTED}")
-            for cell in row:
-                cells.append(self.number(line, cell))
-                if mark := "," if "," in cell else "." if "." in cell else "":
-                    marks.setdefault(mark, line)
-        if len(marks) > 1:
-            raise self.error(
-                marks[","],
-                f"this has a comma where line {marks['.']} has a point, so one of them may separate thousands "
-                f"or columns. {AS_EXPORTED}",
-            )
-        return np.array(cells).reshape(-1, self.columns)
 
-    def empty_lines(self) -> list[int]:
-        """The numbers of those that lie among the rows."""
-        filled = [number for number, _ in self.rows()]
-        return sorted(set(range(filled[0], filled[-1])) - set(filled))
+def separator_in(text: str, columns: int) -> str:
+    return next((mark for mark in ";\t|" if mark in text), ";" if columns == 1 else ",")
 
 
 def as_number(cell: str) -> float | None:
@@ -129,6 +101,13 @@ def _dates(cell: str) -> set[datetime]:
 
     orders = (False,) if re.match(r"\d{4}", cell) else (False, True)
     try:
-        return {parse(cell, dayfirst=order, default=datetime(1970, 1, 1)) for order in orders}
-    except ValueError, OverflowError:
+        return {parse(cell, dayfirst=order, default=datetime(1970, 1, 1), tzinfos=_offset_s) for order in orders}
+    except ValueError, ArithmeticError:
         return set()
+
+
+def _offset_s(zone: str | None, offset_s: int | None) -> int | None:
+    """A zone's abbreviation, such as CST, does not fix its offset."""
+    if zone and offset_s is None:
+        raise ValueError(zone)
+    return offset_s

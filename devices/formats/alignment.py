@@ -9,13 +9,12 @@ from pathlib import Path
 
 from ..errors import MonitorError
 from ..events import Chunk, Kind, Mark
-from .recorded import Clock, Recorded, merged, shifted
+from .recorded import LATEST_UNIX, Clock, Recorded, merged, shifted
 
 log = logging.getLogger(__name__)
 
 _ZONE_DOUBT_S = 25 * 60
 """Files that start this far apart could be in step under another time zone."""
-_YEAR_2200 = 7_258_118_400
 
 
 @dataclass
@@ -70,7 +69,7 @@ def _opened(path: Path, recorded: Recorded, zone: tzinfo | None) -> _File | None
     if not early:
         return None
     start = first = early[-1].time
-    if not abs(first) < _YEAR_2200 or (recorded.clock is Clock.LOCAL and first < 86_400):
+    if not abs(first) < LATEST_UNIX or (recorded.clock is Clock.LOCAL and first < 86_400):
         raise MonitorError(f"{path} starts at an impossible time. Use the file as it was exported.")
     if recorded.clock is Clock.LOCAL:
         start -= _offset(first, zone).total_seconds()

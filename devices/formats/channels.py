@@ -14,6 +14,7 @@ from .. import units
 from ..electrodes import NAMES, standard_name
 from ..errors import MonitorError
 from ..events import Floats, Kind, Stream
+from ..limits import MAX_RATE_HZ
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ class Choice:
 
     def convert(self, values: Floats) -> Floats:
         """From (n, columns) as stored to standard units."""
-        return self.size.corrected(values * self.factors)
+        return self.size.corrected(values if (self.factors == 1).all() else values * self.factors)
 
 
 def choose(
@@ -94,6 +95,8 @@ def choose(
         factor = 1.0 if kind is Kind.PULSE or not unit else units.factor(kind, unit)
         if rate_hz < _SLOWEST_HZ[kind]:
             names[index] += f" (only {rate_hz:g} Hz)"
+        elif rate_hz > MAX_RATE_HZ:
+            names[index] += f" ({rate_hz:g} Hz, where the limit is {MAX_RATE_HZ})"
         elif factor is None:
             names[index] += f" (in the unknown unit {unit!r})"
         else:

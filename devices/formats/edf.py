@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,14 +15,15 @@ from numpy.typing import NDArray
 
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Mark
+from ..limits import MAX_GAP_S
 from .channels import Channel, Choice, choose
-from .recorded import MAX_GAP_S, Clock, Hints, Recorded, with_marks
+from .recorded import LARGEST, Clock, Hints, Recorded, check_channels, with_marks
 
 log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = {b"0       ": 2, b"\xffBIOSEMI": 3}
 _FIELD_BYTES = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
-_BLOCK_BYTES = 2**19
+_BLOCK_BYTES = 2**18
 _ROUNDING_S = 2e-4
 _ANNOTATION = re.compile(rb"([+-]\d+(?:\.\d*)?)(?:\x15[\d.]*)?\x14([^\x00]*)")
 
@@ -82,6 +82,7 @@ def _header(path: Path) -> _Header:
     with path.open("rb") as file:
         head = file.read(256)
         count = int(_text(head[252:256]) or 0)
+        check_channels(path, count)
         table = file.read(256 * max(0, count))
     if count < 1 or len(table) < 256 * count:
         raise ValueError("it lists no channels, or ends among them")
@@ -114,7 +115,7 @@ def _text(field: bytes) -> str:
 
 
 def _number(cell: str) -> float:
-    if not math.isfinite(value := float(cell.replace(",", "."))):
+    if not abs(value := float(cell.replace(",", "."))) < LARGEST:
         raise ValueError(f"{cell!r} is not a number")
     return value
 
@@ -140,7 +141,7 @@ def _is_triggers(signal: _Signal) -> bool:
 def _scale(signal: _Signal) -> tuple[float, float]:
     """The gain and the offset that lead from counts to the declared unit."""
     low, high, digital_low, digital_high = map(_number, signal.ranges)
-    if low == high or digital_low == digital_high:
+    if low == high or abs(digital_high - digital_low) < 1 / LARGEST:
         raise ValueError(f"the range of {signal.label!r} is empty")
     gain = (high - low) / (digital_high - digital_low)
     return gain, low - gain * digital_low
@@ -158,14 +159,17 @@ def _chunks(
         due_s = float(onsets_s[-1]) + header.record_s
         marks += [Mark(origin + onset_s, text) for onset_s, text in notes]
         if triggers:
-            codes = _counts(records, triggers, header.sample_bytes).ravel() & 0xFFFF
+            codes = _counts(records, triggers, header.sample_bytes).ravel().astype(np.uint16).astype(int)
             times = _times(origin + onsets_s, header.rate_hz(triggers), len(codes))
             changed = np.diff(codes, prepend=codes[0] if trigger is None else trigger) != 0
             marks += [Mark(float(times[at]), str(codes[at])) for at in np.flatnonzero(changed & (codes > 0))]
             trigger = codes[-1]
         for choice, members, scales in scaled:
-            counts = np.stack([_counts(records, signal, header.sample_bytes).ravel() for signal in members])
-            values = choice.convert(np.ascontiguousarray(counts.T) * scales[:, 0] + scales[:, 1])
+            counts = np.stack([_counts(records, signal, header.sample_bytes) for signal in members])
+            values = counts.reshape(len(members), -1).T.astype(np.float64, order="C")
+            values *= scales[:, 0]
+            values += scales[:, 1]
+            values = choice.convert(values)
             yield Chunk(choice.stream, _times(origin + onsets_s, choice.stream.rate_hz, len(values)), values)
 
 
@@ -192,11 +196,11 @@ def _blocks(path: Path, header: _Header) -> Iterator[Records]:
             yield np.frombuffer(data, np.uint8).reshape(-1, header.record_bytes)
 
 
-def _counts(records: Records, signal: _Signal, sample_bytes: int) -> NDArray[np.int32]:
+def _counts(records: Records, signal: _Signal, sample_bytes: int) -> NDArray[np.signedinteger]:
     """(records, samples in each)."""
     raw = records[:, signal.span]
     if sample_bytes == 2:
-        return raw.view("<i2").astype(np.int32)
+        return raw.view("<i2")
     return raw[:, 2::3].view(np.int8).astype(np.int32) << 16 | raw[:, 1::3].astype(np.int32) << 8 | raw[:, ::3]
 
 
@@ -209,9 +213,11 @@ def _annotations(records: Records, header: _Header) -> tuple[Floats, list[tuple[
     onsets_s = np.full(len(records), np.nan)
     notes: list[tuple[float, str]] = []
     for order, signal in enumerate(filter(_is_notes, header.signals)):
-        for index, record in enumerate(records[:, signal.span]):
-            for place, (onset, texts) in enumerate(_ANNOTATION.findall(record.tobytes())):
+        data, size = records[:, signal.span].tobytes(), signal.span.stop - signal.span.start
+        for index in range(len(records)):
+            for place, (onset, texts) in enumerate(_ANNOTATION.findall(data, index * size, (index + 1) * size)):
                 if not order and not place:
                     onsets_s[index] = float(onset)
-                notes += [(float(onset), text.decode(errors="replace")) for text in texts.split(b"\x14") if text]
+                if texts != b"\x14":
+                    notes += [(float(onset), text.decode(errors="replace")) for text in texts.split(b"\x14") if text]
     return onsets_s, notes

@@ -1,21 +1,21 @@
 """Reads the Avro files of an Empatica EmbracePlus: one file, or a folder of them from one person."""
 
+import io
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from .. import e4
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Kind, Mark, Stream
-from .recorded import Clock, Hints, Recorded, in_order
+from ..limits import MAX_AVRO_BYTES, MAX_GAP_S
+from .recorded import Clock, Hints, Recorded, check_rate, in_order, readable
 
 DEVICE = "Empatica EmbracePlus"
-MAX_GAP_S = 7 * 86_400
-_MAX_RATE_HZ = 2048
+_LONGEST_BREAK_S = 7 * 86_400
 _SENSORS = {"bvp": Kind.PULSE, "eda": Kind.EDA, "temperature": Kind.TEMPERATURE, "accelerometer": Kind.ACCELERATION}
 
 
@@ -36,7 +36,7 @@ def read(path: Path) -> Iterator[Chunk | Mark]:
                 raise MonitorError(
                     f"{file} is from participant {person}, the files before it from {wearer}. Split them."
                 )
-            if end is not None and events[0].time > end + MAX_GAP_S:
+            if end is not None and events[0].time > end + _LONGEST_BREAK_S:
                 raise MonitorError(f"{file} starts over a week after the file before it. Replay them one by one.")
             wearer, end = person, max(event.times[-1] for event in events if isinstance(event, Chunk))
             yield from events
@@ -61,18 +61,25 @@ def _records(file: Path) -> Iterator[tuple[str, list[Chunk | Mark]]]:
     """The participant and the events of each record that has samples."""
     import fastavro
 
-    try:
-        with file.open("rb") as stream:
-            records: list[Any] = list(fastavro.reader(stream))
-        parsed = [(record.get("enrollment", {}).get("participantID", ""), _events(record)) for record in records]
-    except (ValueError, EOFError, LookupError, TypeError, AttributeError, zlib.error) as error:
+    if (size := file.stat().st_size) > MAX_AVRO_BYTES:
         raise MonitorError(
-            f"{file} is damaged or not an EmbracePlus raw data file ({error!r}). Download it again."
+            f"{file} has {size / 1e6:.0f} MB, and the limit is {MAX_AVRO_BYTES / 1e6:.0f} MB. "
+            "Give the folder of half-hour files that was downloaded."
+        )
+    try:
+        # Unlike a file, this sets no memory aside for a damaged length.
+        records = cast("Iterator[Any]", fastavro.reader(io.BytesIO(file.read_bytes())))
+        parsed = [(record.get("enrollment", {}).get("participantID", ""), _events(file, record)) for record in records]
+    except MonitorError:
+        raise
+    except Exception as error:  # fastavro's errors have no common base.
+        raise MonitorError(
+            f"{file} is damaged or not an EmbracePlus raw data file ({error!r:.200}). Download it again."
         ) from error
     return ((person, events) for person, events in parsed if events)
 
 
-def _events(record: Any) -> list[Chunk | Mark]:
+def _events(file: Path, record: Any) -> list[Chunk | Mark]:
     raw = record["rawData"]
     chunks: list[Chunk] = []
     for name, kind in _SENSORS.items():
@@ -80,12 +87,15 @@ def _events(record: Any) -> list[Chunk | Mark]:
         values = _acceleration_g(record) if kind is Kind.ACCELERATION else np.array(sensor["values"], dtype=float)
         rate_hz = sensor["samplingFrequency"]
         if len(values) and rate_hz:
-            if not 0.1 <= rate_hz <= _MAX_RATE_HZ:
+            check_rate(f"{file} ({name})", rate_hz)
+            if not rate_hz >= 0.1:
                 raise ValueError(f"{name} has a rate of {rate_hz} Hz")
-            chunks.append(Chunk.regular(Stream(kind, rate_hz, DEVICE), sensor["timestampStart"] / 1e6, values))
+            chunks.append(
+                Chunk.regular(Stream(kind, rate_hz, DEVICE), sensor["timestampStart"] / 1e6, readable(values))
+            )
     if not chunks:
         return []
-    if max(chunk.time for chunk in chunks) - min(chunk.time for chunk in chunks) > 86_400:
+    if max(chunk.time for chunk in chunks) - min(chunk.time for chunk in chunks) > MAX_GAP_S:
         raise ValueError("its sensors start on different days")
     end = max(chunk.times[-1] for chunk in chunks)
     marks = [Mark(micros / 1e6, e4.BUTTON) for micros in raw["tags"]["tagsTimeMicros"] if micros / 1e6 <= end]

@@ -8,8 +8,9 @@ from itertools import chain, pairwise
 import numpy as np
 
 from ..errors import MonitorError
-from ..events import Floats, Ints
-from .recorded import MAX_GAP_S
+from ..events import Floats
+from ..limits import MAX_GAP_S
+from .recorded import check_rate
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +33,13 @@ def evened(
 
     The result does not depend on how `blocks` are cut.
     """
-    windows = _windows(name, blocks)
+    windows = _windows(name, blocks, _MAX_BACK_S)
     first = next(windows, None)
     if first is None:
         raise MonitorError(f"{name} holds no samples.")
     stamps = first[0]
     if declared_hz and len(stamps) < 4 * declared_hz:
+        check_rate(name, declared_hz)
         return declared_hz, _even_blocks(chain([first], windows), declared_hz)
     rough_hz = _rough_rate(name, stamps)
     nearest_hz = min(usual_hz, key=lambda rate_hz: abs(math.log(rate_hz / rough_hz)), default=rough_hz)
@@ -49,19 +51,25 @@ def evened(
         rate_hz = expected_hz
     elif declared_hz:
         log.warning("%s declares %g Hz, but its times show %.4g Hz, which is taken.", name, declared_hz, rate_hz)
+    check_rate(name, rate_hz)
     return rate_hz, _even_blocks(chain([first], windows), max(rate_hz, rough_hz))
 
 
-def beat_times(name: str, stamps: Floats, intervals_s: Floats) -> tuple[Floats, Ints]:
-    """When beats happened that were stamped as their packets arrived: the times, and the indices of their beats."""
-    _check(name, stamps, 5 * _MAX_BACK_S)
-    elapsed_s = np.nancumsum(intervals_s)
-    around = np.lib.stride_tricks.sliding_window_view(
-        np.pad(stamps - elapsed_s, _BEATS_AROUND, "edge"), 2 * _BEATS_AROUND + 1
-    )
-    times = elapsed_s + np.median(around, 1)
-    kept = np.flatnonzero(np.diff(np.maximum.accumulate(times), prepend=-np.inf) > 0)
-    return times[kept], kept
+def beats(name: str, blocks: Iterable[Stamped]) -> Iterator[Stamped]:
+    """When beats happened that were stamped as their packets arrived. The first channel is the interval in seconds."""
+    total_s, latest, before = 0.0, -math.inf, None
+    for stamps, values in _windows(name, blocks, 5 * _MAX_BACK_S):
+        count = min(len(stamps), _BLOCK)
+        elapsed_s = np.nancumsum(np.concatenate(([total_s], values[:, 0])))[1:]
+        lags_s = np.pad(stamps - elapsed_s, _BEATS_AROUND, "edge")
+        if before is not None:
+            lags_s[:_BEATS_AROUND] = before
+        around = np.lib.stride_tricks.sliding_window_view(lags_s, 2 * _BEATS_AROUND + 1)[:count]
+        times = elapsed_s[:count] + np.sort(around)[:, _BEATS_AROUND]
+        rising = np.maximum.accumulate(np.concatenate(([latest], times)))
+        total_s, latest, before = elapsed_s[count - 1], rising[-1], lags_s[count : count + _BEATS_AROUND]
+        if (kept := np.diff(rising) > 0).any():
+            yield times[kept], values[:count][kept]
 
 
 def _check(name: str, stamps: Floats, max_back_s: float) -> None:
@@ -73,8 +81,8 @@ def _check(name: str, stamps: Floats, max_back_s: float) -> None:
         )
 
 
-def _windows(name: str, blocks: Iterable[Stamped]) -> Iterator[Stamped]:
-    """The values of a block at a time, with its stamps and some of the next block's."""
+def _windows(name: str, blocks: Iterable[Stamped], max_back_s: float) -> Iterator[Stamped]:
+    """A block at a time, each with the start of the next."""
     held: list[Stamped] = []
     count = 0
     for block in chain(blocks, [None]):
@@ -86,8 +94,8 @@ def _windows(name: str, blocks: Iterable[Stamped]) -> Iterator[Stamped]:
         if count >= least:
             stamps, values = (np.concatenate(parts) for parts in zip(*held, strict=True))
             while len(stamps) >= least:
-                _check(name, stamps[: _BLOCK + _AHEAD], _MAX_BACK_S)
-                yield stamps[: _BLOCK + _AHEAD], values[:_BLOCK]
+                _check(name, stamps[: _BLOCK + _AHEAD], max_back_s)
+                yield stamps[: _BLOCK + _AHEAD], values[: _BLOCK + _AHEAD]
                 stamps, values = stamps[_BLOCK:], values[_BLOCK:]
             held, count = [(stamps, values)], len(stamps)
 
@@ -111,9 +119,9 @@ def _rough_rate(name: str, stamps: Floats) -> float:
 def _even_blocks(windows: Iterable[Stamped], rate_hz: float) -> Iterator[Stamped]:
     last = -math.inf
     for stamps, values in windows:
-        times = _even(stamps, rate_hz, last)[: len(values)]
+        times = _even(stamps, rate_hz, last)[:_BLOCK]
         last = float(times[-1])
-        yield times, values
+        yield times, values[:_BLOCK]
 
 
 def _even(stamps: Floats, rate_hz: float, last: float) -> Floats:

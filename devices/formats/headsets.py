@@ -12,10 +12,11 @@ import numpy as np
 from ..electrodes import ULTRACORTEX, standard_name
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Mark
+from ..limits import MAX_RATE_HZ
 from ..table import as_number
 from .channels import SLOWEST_EEG_HZ, Channel, Choice, choose
 from .grid import Stamped, evened
-from .recorded import Hints, Recorded, with_marks
+from .recorded import Hints, Recorded, check_rate, with_marks
 from .sheet import Sheet, first_lines, separator_of, split
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,10 @@ def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     program = _program(sheet)
     labels = _openbci_labels(sheet, hints) if program is _OPENBCI else dict(enumerate(sheet.labels))
     columns = [column for column, label in labels.items() if not _NO_SIGNAL.fullmatch(label)]
-    channels = [Channel(name, np.inf, unit) for name, unit in (_name_and_unit(labels[column]) for column in columns)]
+    # The rate is not known yet, and must rule out no channel.
+    channels = [
+        Channel(name, MAX_RATE_HZ, unit) for name, unit in (_name_and_unit(labels[column]) for column in columns)
+    ]
     # The other columns of a headset's export are its motion, contact and band powers.
     choices = choose(
         path, channels, program.device, only_eeg=program is not _PLAIN, quiet=program not in (_MUSELSL, _PLAIN)
@@ -148,11 +152,10 @@ def _samples(sheet: Sheet, columns: list[int], time: int | None, sparse: bool, m
     """Adds to `marks` as it goes. An empty row is no sample if it has a note, or if the file is `sparse`."""
     for stamps, values, notes in sheet.blocks(columns, time, None if time is None else sheet.column(_NOTES)):
         marks += [Mark(float(stamps[row]), text) for row, text in notes if np.isfinite(stamps[row])]
-        dropped = np.full(len(values), sparse and time is not None)
-        dropped[[row for row, _ in notes]] = True
-        if dropped.any():
-            kept = ~(dropped & np.isnan(values).all(1))
-            stamps, values = stamps[kept], values[kept]
+        rows = np.arange(len(values)) if sparse and time is not None else np.array([row for row, _ in notes], int)
+        rows = rows[np.isnan(values[rows, 0])]
+        if len(empty := rows[np.isnan(values[rows]).all(1)]):
+            stamps, values = np.delete(stamps, empty), np.delete(values, empty, 0)
         yield stamps, values
 
 
@@ -172,6 +175,7 @@ def _counted(
         )
     if known_hz is None:
         raise MonitorError(f"{path} has no times and names no sampling rate. Give it, as in --sample-rate 128.")
+    check_rate(path, known_hz)
 
     def blocks(rate_hz: float) -> Iterator[Stamped]:
         done = 0

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..ble.polar_packets import pulse
 from ..errors import MonitorError
 from ..events import Chunk, Floats, Kind, Mark, Stream
 from ..table import AS_EXPORTED
-from .grid import Stamped, beat_times, evened
+from .grid import Stamped, beats, evened
 from .recorded import Hints, Recorded, in_order
 from .sheet import Sheet
 
@@ -86,14 +87,12 @@ def _convert(kind: Kind, values: Floats) -> Floats:
 
 def _beats(sheet: Sheet, column: int, stream: Stream) -> Iterator[Chunk]:
     blocker = sheet.column("blocker")
-    blocks = list(_samples(sheet, [column] if blocker is None else [column, blocker]))
-    if not blocks:
-        return
-    stamps, values = (np.concatenate(parts) for parts in zip(*blocks, strict=True))
-    stamps, values = stamps[np.isfinite(stamps)], values[np.isfinite(stamps)]
-    if len(stamps):
-        intervals_s = np.where((values[:, 0] > 0) & (values[:, 0] < 2**16), values[:, 0] / 1000, np.nan)
-        times, kept = beat_times(sheet.name, stamps, intervals_s)
+
+    def intervals(stamps: Floats, values: Floats) -> Stamped:
+        values[:, 0] = np.where((values[:, 0] > 0) & (values[:, 0] < 2**16), values[:, 0] / 1000, np.nan)
+        return stamps, values
+
+    blocks = starmap(intervals, _samples(sheet, [column] if blocker is None else [column, blocker]))
+    for times, values in beats(sheet.name, blocks):
         # The sensor blocks the beats that it measured during movement.
-        intervals_s[values[:, 1:].any(1)] = np.nan
-        yield Chunk(stream, times, intervals_s[kept, None])
+        yield Chunk(stream, times, np.where(values[:, 1:].any(1, keepdims=True), np.nan, values[:, :1]))

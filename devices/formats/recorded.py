@@ -1,6 +1,7 @@
 """What every reader takes and gives."""
 
 import heapq
+import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,16 +11,24 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..electrodes import standard_name
 from ..errors import MonitorError
-from ..events import Chunk, Kind, Mark
+from ..events import Chunk, Floats, Kind, Mark
+from ..limits import MAX_CHANNELS, MAX_GAP_S, MAX_RATE_HZ
 
 if TYPE_CHECKING:
     from ..lsl.custom import Custom
 
+log = logging.getLogger(__name__)
+
 EARLIEST_UNIX = 5e8
 """Smaller stamps count from something else, such as the start of a computer."""
-MAX_GAP_S = 86_400
+LATEST_UNIX = 7_258_118_400
+"""The year 2200."""
+LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -67,6 +76,28 @@ class Recorded:
     """Why a file that belongs to a recording adds nothing to it."""
 
 
+def check_channels(name: object, count: int) -> None:
+    if count > MAX_CHANNELS:
+        raise MonitorError(f"{name} has {count} channels, and the limit is {MAX_CHANNELS}. Export only those needed.")
+
+
+def check_rate(name: object, rate_hz: float) -> None:
+    if rate_hz > MAX_RATE_HZ:
+        raise MonitorError(
+            f"{name} has {rate_hz:.6g} samples a second, and the limit is {MAX_RATE_HZ}. If that is its rate, export "
+            "it at a lower one."
+        )
+
+
+def readable(values: NDArray[np.number]) -> Floats:
+    """With NaN for what is too large for any sensor in any unit, and would overflow further on."""
+    with np.errstate(invalid="ignore"):
+        values = np.asarray(values, np.float64)
+        if values.min(initial=0) > -LARGEST and values.max(initial=0) < LARGEST:
+            return values
+        return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+
 def in_order(events: Iterable[Chunk | Mark]) -> list[Chunk | Mark]:
     return sorted(events, key=lambda event: event.time)
 
@@ -94,6 +125,7 @@ def merged(sources: Sequence[tuple[str, Iterable[Chunk | Mark]]], remedy: str) -
     """The events of named sources in one order. No sensor can be in two at once, and a person has one EEG."""
     ends: dict[tuple[Kind, str], tuple[float, int]] = {}
     latest: tuple[float, int] | None = None
+    strays = 0
     numbered = (zip(events, repeat(index)) for index, (_, events) in enumerate(sources))
     for event, index in heapq.merge(*numbered, key=lambda pair: pair[0].time):
         if isinstance(event, Chunk):
@@ -110,4 +142,10 @@ def merged(sources: Sequence[tuple[str, Iterable[Chunk | Mark]]], remedy: str) -
                 )
             ends[sensor] = float(event.times[-1]), index
             latest = max(latest or ends[sensor], ends[sensor])
+        elif latest and event.time > latest[0] + MAX_GAP_S:
+            # A replay would go on until then.
+            strays += 1
+            continue
         yield event
+    if strays:
+        log.warning("%d marker(s) lie over a day after the samples before them, and are left out.", strays)

@@ -12,12 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import lines as text_lines
 from ..events import Floats
 from ..table import AS_EXPORTED, QUOTED_DECIMAL_COMMA, Cells, as_number
-from .recorded import EARLIEST_UNIX, Clock
+from .plain import Plain
+from .recorded import EARLIEST_UNIX, Clock, check_channels, readable
 
-_BLOCK_CHARS = 2**19
+_BLOCK_CHARS = 2**18
 _TITLE_LINES = 60
+_WORD = re.compile(r"[^-\d.,;:| \t]")
+"""A line without this is no header."""
 _FRACTION = re.compile(r"(?<=:\d\d)[.,]\d+")
 _ZONE = re.compile(r":\d\d([.,]\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)$")
 
@@ -31,6 +35,14 @@ class Rows(NamedTuple):
     """The row and the text of each filled cell in the column of notes."""
 
 
+class _Parsed(NamedTuple):
+    values: Floats
+    times: Any
+    """Numbers, bytes, or None."""
+    notes: list[tuple[int, str]]
+    lines: Sequence[int]
+
+
 def first_lines(head: bytes) -> list[str]:
     """Of a file that is text."""
     return [] if b"\0" in head else re.split(r"\r\n|\r|\n", head.decode("utf-8-sig", "replace"))[:_TITLE_LINES]
@@ -42,7 +54,7 @@ def separator_of(line: str) -> str:
 
 def split(line: str, separator: str) -> list[str]:
     """The cells, without the empty ones at the end."""
-    cells = [cell.strip() for cell in next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))]
+    cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -53,9 +65,10 @@ class Sheet(Cells):
 
     def __init__(self, path: Path, head: list[str], after: int, labels: Sequence[str], separator: str) -> None:
         super().__init__(str(path))
+        check_channels(path, len(labels))
         self.path, self.labels, self._after, self._separator = path, list(labels), after, separator
         self.title = "\n".join(head[:after])
-        self._head = [cells for line in head[after:] if (cells := split(line, separator))]
+        self._head = head[after:]
         self._second_of = lru_cache(8)(self._whole_second)
         self._line = after
 
@@ -63,16 +76,16 @@ class Sheet(Cells):
     def find(cls, path: Path, head: bytes, score: Callable[[list[str]], int]) -> Sheet | None:
         """The table under the first of the lines whose cells score highest as a header, if any scores."""
         lines = first_lines(head)
-        headers = [split(line, separator_of(line)) for line in lines]
-        scores = [score(cells) for cells in headers]
+        scores = [score(split(line, separator_of(line))) if _WORD.search(line) else 0 for line in lines]
         if not any(scores):
             return None
         at = scores.index(max(scores))
-        return cls(path, lines, at + 1, headers[at], separator_of(lines[at]))
+        separator = separator_of(lines[at])
+        return cls(path, lines, at + 1, split(lines[at], separator), separator)
 
     @property
     def is_empty(self) -> bool:
-        return not self._head
+        return not any(self._first_rows())
 
     def column(self, pattern: str) -> int | None:
         """The first whose whole label matches, in any letter case."""
@@ -95,43 +108,44 @@ class Sheet(Cells):
         if time is not None and unit_s == 1 and re.search(r"(?<![a-z])ms\b", self.labels[time].lower()):
             unit_s = 1e-3
         by_day, latest = first is None and self.clock(time) is Clock.NONE, 0.0
-        for line, lines in self._lines():
-            table, numbers = self._parse(line, lines, used, np.dtype(fields))
-            if not len(table):
+        for line, text in self._blocks():
+            parsed = self._at_once(line, text, columns, time, first is None, notes)
+            values, times, noted, numbers = parsed or self._by_rows(line, text, used, np.dtype(fields))
+            if not len(values):
                 continue
-            if time is None:
-                stamps = np.full(len(table), np.nan)
+            if times is None:
+                stamps = np.full(len(values), np.nan)
             else:
-                stamps = self._dates(table["time"], numbers) if first is None else table["time"] * unit_s
+                stamps = self._dates(times, numbers) if first is None else readable(times) * unit_s
             if by_day and (known := np.isfinite(stamps)).any():
                 # A time of day starts again at midnight.
                 following = np.concatenate(([latest or stamps[known][0]], stamps[known]))
                 stamps[known] = np.unwrap(following, period=86_400)[1:]
                 latest = float(stamps[known][-1])
-            values = np.ascontiguousarray(table["values"])
-            values[np.isinf(values)] = np.nan
-            yield Rows(stamps, values, [] if notes is None else _filled(table["note"]))
+            yield Rows(stamps, readable(values), _meant(noted))
+
+    def _first_rows(self) -> Iterator[list[str]]:
+        return (split(line, self._separator) for line in self._head)
 
     def _first_time(self, time: int | None) -> str:
-        cells = (row[time] for row in self._head if time is not None and time < len(row))
+        cells = (row[time] for row in self._first_rows() if time is not None and time < len(row))
         return next((cell for cell in cells if not re.fullmatch(r"[+-]?(nan|inf(inity)?)?", cell.lower())), "0")
 
-    def _lines(self) -> Iterator[tuple[int, list[str]]]:
-        """The number of a block's first line, and its lines."""
-        with self.path.open(encoding="utf-8-sig", errors="replace") as file:
-            for _ in range(self._after):
-                file.readline()
-            line, before = self._after + 1, list[str]()
-            while lines := file.readlines(_BLOCK_CHARS):
-                if not lines[-1].endswith("\n") and self._is_cut(lines[-1], [*before, *lines[-200:-1]]):
-                    lines.pop()
-                yield line, lines
-                line, before = line + len(lines), lines[-200:]
+    def _blocks(self) -> Iterator[tuple[int, str]]:
+        """The number of a block's first line, and its text."""
+        before = ""
+        for line, text in text_lines.blocks(self.name, self.path.open("rb"), self._after, size=_BLOCK_CHARS):
+            if not text.endswith("\n"):
+                *others, last = (before + text).rsplit("\n", 200)
+                if self._is_cut(last, others[len(others) == 200 :]):
+                    text = text.removesuffix(last)
+            yield line, text
+            before = text
 
     def _is_cut(self, last: str, before: list[str]) -> bool:
         """A last line without an end is whole if it has as many cells, and as long a last one, as others."""
         shapes = [
-            (line.count(self._separator), len(line.rstrip("\n").rpartition(self._separator)[2]))
+            (line.count(self._separator), len(line.rpartition(self._separator)[2]))
             for line in (*before, last)
             if line.strip() or line is last
         ]
@@ -139,14 +153,33 @@ class Sheet(Cells):
         usual = Counter(count for count, _ in shapes).most_common(1)[0][0] if shapes else len(self.labels) - 1
         return cells < usual or length < min((size for count, size in shapes if count == cells), default=0)
 
-    def _parse(self, line: int, lines: list[str], used: list[int], dtype: np.dtype[Any]) -> tuple[Any, Sequence[int]]:
-        """A record for each row, and its line's number. Each way is slower than the one before, and takes more."""
-        mark, width = self._separator, len(self.labels)
-        counts = [text.count(mark) for text in lines]
-        if counts and max(used) <= min(counts) <= max(counts) < width + lines[0].endswith(mark + "\n"):
-            with contextlib.suppress(ValueError):
-                return _load(lines, mark, used, dtype), range(line, line + len(lines))
-        text = "".join(lines)
+    def _at_once(
+        self, line: int, text: str, columns: Sequence[int], time: int | None, dated: bool, notes: int | None
+    ) -> _Parsed | None:
+        """None for quotes, empty rows, surplus cells and text that is no number."""
+        if '"' in text:
+            return None
+        plain, width = Plain(text, self._separator), len(self.labels)
+        if (widest := plain.widths.max()) > width + 1 or (widest > width and plain.filled([width]).any()):
+            return None
+        if not plain.filled(columns[:1] if time is None else [time]).all():
+            return None
+        try:
+            times = None if time is None else plain.texts(time) if dated else plain.numbers([time])[:, 0]
+            values = plain.numbers(columns)
+        except ValueError:
+            return None
+        return _Parsed(values, times, [] if notes is None else plain.notes(notes), range(line, line + len(values)))
+
+    def _by_rows(self, line: int, text: str, used: list[int], dtype: np.dtype[Any]) -> _Parsed:
+        table, numbers = self._records(line, text, used, dtype)
+        times = table["time"] if "time" in table.dtype.names else None
+        notes: list[str] = table["note"].tolist() if "note" in table.dtype.names else []
+        return _Parsed(np.ascontiguousarray(table["values"]), times, list(enumerate(notes)), numbers)
+
+    def _records(self, line: int, text: str, used: list[int], dtype: np.dtype[Any]) -> tuple[Any, Sequence[int]]:
+        """One for each row, and its line's number. The last way is the slowest, and knows the cell at fault."""
+        mark, width, lines = self._separator, len(self.labels), text.split("\n")
         text = QUOTED_DECIMAL_COMMA.sub(r"\1.\2", text) if mark == "," else text.replace(",", ".")
         stripped = [row.rstrip(mark + " \t\xa0") for row in text.split("\n")]
         numbers = [number for number, row in enumerate(stripped, line) if row.strip(mark + ' "')]
@@ -159,8 +192,11 @@ class Sheet(Cells):
                 + fill * count
                 for row, count in zip(rows, missing, strict=True)
             ]
-            with contextlib.suppress(ValueError):
-                return _load(rows, mark, used, dtype), numbers
+            with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+                table = np.loadtxt(rows, dtype, None, mark, usecols=used, quotechar='"', ndmin=1)
+                # A quote that is not closed would swallow the lines after it.
+                if len(table) == len(rows):
+                    return table, numbers
         return np.array([self._record(at, lines[at - line], used, dtype) for at in numbers], dtype), numbers
 
     def _record(self, line: int, text: str, used: list[int], dtype: np.dtype[Any]) -> tuple[Any, ...]:
@@ -201,14 +237,9 @@ def clock_of_date(cell: str) -> Clock:
     return Clock.UNIX if _ZONE.search(cell) else Clock.LOCAL
 
 
-def _load(lines: list[str], separator: str, used: list[int], dtype: np.dtype[Any]) -> Any:
-    with warnings.catch_warnings(action="ignore"):
-        return np.loadtxt(lines, dtype, None, separator, usecols=used, quotechar='"', ndmin=1)
-
-
-def _filled(cells: Any) -> list[tuple[int, str]]:
+def _meant(notes: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """Programs write 0 where there is no marker."""
-    texts: list[str] = cells.tolist()
-    meant = {text: text.strip() for text in set(texts) if text.strip() not in ("", "nan") and as_number(text) != 0}
+    texts = {text for _, text in notes}
+    meant = {text: text.strip() for text in texts if text.strip() not in ("", "nan") and as_number(text) != 0}
     meant |= {text: f"{number:.15g}" for text in meant if (number := as_number(text)) is not None}
-    return [(row, meant[text]) for row, text in enumerate(texts) if text in meant] if meant else []
+    return [(row, meant[text]) for row, text in notes if text in meant]

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
@@ -15,8 +16,8 @@ from ..errors import MonitorError
 from ..events import Chunk, Floats, Ints, Kind, Mark, Stream
 from ..markers import holds_markers, marker_text
 from .channels import Size
-from .grid import Stamped, beat_times, evened
-from .recorded import EARLIEST_UNIX, Clock, Hints, Recorded, in_order, merged
+from .grid import Stamped, beats, evened
+from .recorded import EARLIEST_UNIX, Clock, Hints, Recorded, check_channels, in_order, merged
 from .xdf_chunks import MAGIC, Batch, Track, batches, index
 
 if TYPE_CHECKING:
@@ -39,25 +40,24 @@ class _Source:
 
     def __post_init__(self) -> None:
         self.name = f"{self.path} (stream {self.description.name!r})"
-        self.first = next((float(stamps[0]) for stamps, _, _ in self.batches(self.track.chunks[:8])), None)
-        if self.first is None:
-            self.first = next((float(stamps[0]) for stamps, _, _ in self.batches()), None)
+        samples = chain(self.batches(first_chunks=8), self.batches())
+        self.first = next((float(stamps[0]) for stamps, _, _ in samples), None)
 
     @property
     def is_unix(self) -> bool:
         return (self.first or 0) > EARLIEST_UNIX
 
-    def batches(self, chunks: list[tuple[int, int]] | None = None) -> Iterator[Batch]:
-        corrections = _Corrections(self.track.offsets)
-        for stamps, values, places in batches(self.path, replace(self.track, chunks=chunks or self.track.chunks)):
+    def batches(self, first_chunks: int = 0) -> Iterator[Batch]:
+        corrections = _Corrections(np.reshape(self.track.offsets, (-1, 3)))
+        track = replace(self.track, chunks=self.track.chunks[: 2 * first_chunks]) if first_chunks else self.track
+        for stamps, values, places in batches(self.path, track):
             yield corrections.apply(stamps, places) + self.shift_s, values, places
 
 
 class _Corrections:
     """From a sender's clock to the recorder's: a line through the measured offsets between each two resets."""
 
-    def __init__(self, offsets: list[tuple[int, float, float]]) -> None:
-        table = np.array(offsets).reshape(-1, 3)
+    def __init__(self, table: Floats) -> None:
         self._places, self._times, values = table[(np.abs(table) < 1e15).all(1)].T
         resets = (np.diff(self._times) < -_RESET_S) | (np.abs(np.diff(values)) > _RESET_S)
         self._parts = np.concatenate(([0], resets.cumsum()))
@@ -95,10 +95,17 @@ def load(path: Path, head: bytes, hints: Hints) -> Recorded:
     from ..lsl.publishers import axis_of, layouts
 
     header, tracks = index(path)
-    everything = [_Source(path, track, _describe(path, track, hints)) for track in tracks]
+    everything, refusals = list[_Source](), list[str]()
+    for track in tracks:
+        try:
+            check_channels(f"The stream {track.info.findtext('name')!r}", track.channels)
+        except MonitorError as error:
+            refusals.append(str(error))
+            continue
+        everything.append(_Source(path, track, _describe(path, track, hints)))
     sources = [source for source in everything if source.first is not None]
     signals: list[tuple[_Source, Layout]] = []
-    markers, axes, left_out, refusals = list[_Source](), dict[int, _Source](), list[str](), list[str]()
+    markers, axes, left_out = list[_Source](), dict[int, _Source](), list[str]()
     for source in sources:
         about = source.description
         ignored = any(
@@ -174,8 +181,8 @@ def _unix_minus_recorder(path: Path, unix: _Source, others: list[_Source]) -> fl
     busiest = max(others, key=lambda source: len(source.track.chunks))
     places, ends = _chunk_ends(unix)
     known_places, known = _chunk_ends(busiest)
-    if busiest.track.rate_hz == 0 and len(busiest.track.offsets) > 2:
-        known_places, times, offsets = np.array(busiest.track.offsets).T
+    if busiest.track.rate_hz == 0 and len(busiest.track.offsets) > 2 * 3:
+        known_places, times, offsets = np.reshape(busiest.track.offsets, (-1, 3)).T
         known = times + offsets
     among = (places > known_places[0]) & (places < known_places[-1])
     if among.sum() < 3:
@@ -198,18 +205,11 @@ def _chunk_ends(source: _Source) -> tuple[Floats, Floats]:
 def _chunks(source: _Source, layout: Layout) -> Iterator[Chunk]:
     blocks = ((stamps, layout.convert(values)) for stamps, values, _ in source.batches())
     if layout.stream.kind is Kind.BEATS:
-        stamps, intervals_s = _joined(blocks)
-        times, kept = beat_times(source.name, stamps, intervals_s[:, 0])
-        yield Chunk(layout.stream, times, intervals_s[kept])
+        yield from (Chunk(layout.stream, *block) for block in beats(source.name, blocks))
         return
     rate_hz, even = evened(source.name, blocks, layout.stream.rate_hz)
     stream, size = replace(layout.stream, rate_hz=rate_hz), Size(source.name, layout.stream.kind)
     yield from (Chunk(stream, times, size.corrected(values)) for times, values in even)
-
-
-def _joined(blocks: Iterable[Stamped]) -> Stamped:
-    stamps, values = zip(*blocks, strict=True)
-    return np.concatenate(stamps), np.concatenate(values)
 
 
 def _acceleration(axes: list[_Source]) -> Iterator[Chunk]:
@@ -217,11 +217,22 @@ def _acceleration(axes: list[_Source]) -> Iterator[Chunk]:
     from ..lsl.publishers import make_of
 
     rate_hz = axes[0].track.rate_hz
-    x, *others = (_joined(evened(axis.name, (batch[:2] for batch in axis.batches()), rate_hz)[1]) for axis in axes)
-    values = np.column_stack(
-        [x[1], *(np.interp(x[0], times, values[:, 0], np.nan, np.nan) for times, values in others)]
-    )
-    yield Chunk(Stream(Kind.ACCELERATION, rate_hz, make_of(axes[0].description).value), x[0], values)
+    stream = Stream(Kind.ACCELERATION, rate_hz, make_of(axes[0].description).value)
+    x, *others = (evened(axis.name, (batch[:2] for batch in axis.batches()), rate_hz)[1] for axis in axes)
+    held = [next(blocks) for blocks in others]
+    for times, values in x:
+        held = [_reaching(times, *pair) for pair in zip(held, others, strict=True)]
+        columns = (np.interp(times, known, some[:, 0], np.nan, np.nan) for known, some in held)
+        yield Chunk(stream, times, np.column_stack([values, *columns]))
+
+
+def _reaching(times: Floats, held: Stamped, blocks: Iterator[Stamped]) -> Stamped:
+    """What is held and what follows it, from just before `times` to past them."""
+    known, values = held
+    while known[-1] < times[-1] and (block := next(blocks, None)):
+        first = max(0, int(np.searchsorted(known, times[:1])[0]) - 1)
+        known, values = np.concatenate((known[first:], block[0])), np.concatenate((values[first:], block[1]))
+    return known, values
 
 
 def _marks(source: _Source) -> list[Chunk | Mark]:

@@ -1,9 +1,12 @@
 """The chunks of an XDF file: an index of them, and then each stream's samples, a megabyte at a time."""
 
 import logging
+import math
 import struct
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Any, BinaryIO
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -12,6 +15,7 @@ import numpy as np
 
 from ..errors import MonitorError
 from ..events import Floats, Ints
+from .recorded import readable
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +23,6 @@ MAGIC = b"XDF:"
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, STREAM_FOOTER = 1, 2, 3, 4, 6
 DTYPES = {"float32": "<f4", "double64": "<f8", "int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8"}
 _BATCH_BYTES = 2**20
-_MAX_CHANNELS = 2**14
 
 Batch = tuple[Floats, Any, Ints]
 """Stamps (n,), values (n, channels) or each sample's texts, and where in the file each sample's chunk lies (n,)."""
@@ -34,10 +37,10 @@ class Track:
     channels: int
     dtype: np.dtype[Any] | None
     """None for text."""
-    chunks: list[tuple[int, int]] = field(default_factory=list[tuple[int, int]])
-    """The position and the size of each chunk of samples."""
-    offsets: list[tuple[int, float, float]] = field(default_factory=list[tuple[int, float, float]])
-    """Each measurement's position, its time on the sender's clock, and what leads from there to the recorder's."""
+    chunks: array[int] = field(default_factory=lambda: array("q"))
+    """In pairs: the position and the size of each chunk of samples."""
+    offsets: array[float] = field(default_factory=lambda: array("d"))
+    """In threes: a measurement's position, its time on the sender's clock, and what leads to the recorder's."""
 
 
 def index(path: Path) -> tuple[Element, list[Track]]:
@@ -59,10 +62,10 @@ def index(path: Path) -> tuple[Element, list[Track]]:
                 elif tag == STREAM_HEADER:
                     tracks[number] = _track(_xml(file, body + 4, end))
                 elif tag == SAMPLES and end > body + 4:
-                    tracks[number].chunks.append((body + 4, end - body - 4))
+                    tracks[number].chunks.extend((body + 4, end - body - 4))
                 elif tag == CLOCK_OFFSET:
                     file.seek(body + 4)
-                    tracks[number].offsets.append((at, *struct.unpack("<dd", file.read(16))))
+                    tracks[number].offsets.extend((at, *struct.unpack("<dd", file.read(16))))
                 at = end
         except ValueError, LookupError, ParseError, struct.error:
             log.warning("%s is cut short or damaged after %d of its %d bytes, and is read up to there.", path, at, size)
@@ -73,11 +76,11 @@ def batches(path: Path, track: Track) -> Iterator[Batch]:
     """A sample without a stamp follows the one before it by one period."""
     last, held, size = 0.0, list[tuple[int, bytes]](), 0
     with path.open("rb", buffering=0) as file:
-        for at, length in track.chunks:
+        for at, length in batched(track.chunks, 2, strict=True):
             file.seek(at)
             held.append((at, file.read(length)))
             size += length
-            if size < _BATCH_BYTES and at != track.chunks[-1][0]:
+            if size < _BATCH_BYTES and at != track.chunks[-2]:
                 continue
             try:
                 stamps, values, places = _texts(held, track) if track.dtype is None else _numbers(held, track)
@@ -106,7 +109,7 @@ def _xml(file: BinaryIO, start: int, end: int) -> Element:
 def _track(info: Element) -> Track:
     rate_hz, channels = float(info.findtext("nominal_srate") or 0), int(info.findtext("channel_count") or 0)
     form = (info.findtext("channel_format") or "").strip()
-    if not (0 <= rate_hz < 1e9 and 0 <= channels <= _MAX_CHANNELS):
+    if not (0 <= rate_hz < math.inf and channels >= 0):
         raise ValueError("no stream")
     return Track(info, rate_hz, channels, None if form == "string" else np.dtype(DTYPES[form]))
 
@@ -139,7 +142,7 @@ def _numbers(chunks: list[tuple[int, bytes]], track: Track) -> Batch:
     window = np.lib.stride_tricks.sliding_window_view
     stamps = np.where(raw[first], window(raw, 8)[first + 1].view("<f8")[:, 0], np.nan)
     values = window(raw, width)[first + 1 + raw[first]].view(track.dtype)
-    return stamps, values, np.repeat([at for at, _ in chunks], counts)
+    return stamps, readable(values), np.repeat([at for at, _ in chunks], counts)
 
 
 def _texts(chunks: list[tuple[int, bytes]], track: Track) -> Batch:

@@ -1,9 +1,10 @@
 """Reads a session chunk by chunk, as far as it is whole. It may have been cut at any byte, or still be growing."""
 
+import contextlib
 import logging
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,13 +13,15 @@ from xml.etree.ElementTree import ParseError, fromstring
 
 import numpy as np
 import orjson
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ..audio import stream as audio_stream
 from ..errors import MonitorError
-from ..events import Chunk, Event, Kind, Mark, Stream, Tick
+from ..events import Chunk, Event, Floats, Kind, Mark, Stream, Tick
 from ..formats import xdf_writing as xdf
+from ..formats.recorded import LATEST_UNIX, readable
 from ..formats.xdf_chunks import MAGIC, SAMPLES, STREAM_FOOTER, STREAM_HEADER
+from ..limits import MAX_RATE_HZ
 from .layout import EVENTS, FORMAT, LOG, MANIFEST, OWN, Heard, Manifest, Origin, Role, Sound
 
 log = logging.getLogger(__name__)
@@ -80,18 +83,18 @@ class Session:
     def events(self, quiet: bool = False) -> Iterator[Event | Heard]:
         """In the order in which the engine had them. A sound that is not stored is one unreadable sample."""
         origin, features = None, None
-        for track, content in self._chunks(quiet=quiet):
-            try:
+        with self._reading():
+            for track, content in self._chunks(quiet=quiet):
                 if track.sample is not None:
                     samples = np.frombuffer(content, track.sample)
                     if track.stream:
-                        yield Chunk(track.stream, samples["time"].copy(), samples["values"].astype(float))
+                        yield Chunk(track.stream, _possible(samples["time"].copy()), readable(samples["values"]))
                     else:
                         features = samples["values"][0]
                     continue
                 times, texts = _texts(content)
                 if track.role is Role.ESTIMATES:
-                    yield Tick(np.array(times), origin)
+                    yield Tick(_possible(np.array(times)), origin)
                 elif track.role is Role.MARKERS:
                     yield Mark(times[0], texts[0].decode(), track.source)
                 elif track.role is Role.VOICE_STATES:
@@ -104,12 +107,18 @@ class Session:
                     yield Chunk(audio_stream(event.device), np.array([event.time]), np.full((1, 1), np.nan))
                 else:
                     yield event
-            except (ValueError, LookupError, struct.error, ValidationError) as error:
-                raise MonitorError(f"{self.folder / LOG} has damaged samples. Copy the session again.") from error
 
     def given(self, quiet: bool = False) -> Iterator[list[bytes]]:
         """The JSON of the estimates that were given at each tick."""
-        return (_texts(content)[1] for track, content in self._chunks(quiet=quiet) if track.role is Role.ESTIMATES)
+        with self._reading():
+            yield from (_texts(data)[1] for track, data in self._chunks(quiet=quiet) if track.role is Role.ESTIMATES)
+
+    @contextlib.contextmanager
+    def _reading(self) -> Generator[None]:
+        try:
+            yield
+        except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
+            raise MonitorError(f"{self.folder / LOG} has damaged samples. Copy the session again.") from error
 
     def _chunks(self, headers: bool = False, quiet: bool = False) -> Iterator[tuple[_Track, bytes]]:
         """The samples of each whole chunk. With `headers`, each stream also comes once without any."""
@@ -156,8 +165,16 @@ def _track(xml: bytes) -> _Track:
     role, stream = Role(own["role"]), None
     if role is Role.SIGNAL:
         stream = Stream(Kind(own["kind"]), own["rate_hz"], own["device"], tuple(own["electrodes"]))
+        if stream.channels != len(labels) or not 0 <= stream.rate_hz <= MAX_RATE_HZ:
+            raise ValueError("no stream")
     sample = None if form == "string" else xdf.sample_type(form, len(labels))
     return _Track(role, labels, sample, stream, own.get("source", ""))
+
+
+def _possible(times: Floats) -> Floats:
+    if not np.abs(times).max() < LATEST_UNIX:
+        raise ValueError("no time")
+    return times
 
 
 def _texts(content: bytes) -> tuple[list[float], list[bytes]]:

@@ -1,7 +1,7 @@
 """Label files: a table of conditions, a table of spans, or a FaceReader log. Each is known by its header."""
 
 import csv
-import itertools
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,12 +9,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from ...devices import lines
 from ...devices.errors import MonitorError
 from ...devices.formats.sheet import separator_of
+from ...devices.limits import MAX_LABEL_FILE_BYTES
 from ...devices.session.conditions import Condition
 from ...devices.table import Cells, as_number
 
-MAX_BYTES = 500_000_000
 _TITLE_LINES = 60
 _NAMES = {
     "marker": "markers trigger code",
@@ -45,13 +46,13 @@ class LabelFile:
 
     @classmethod
     def open(cls, path: Path) -> LabelFile:
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            raise MonitorError(f"{path} is not a file, or is over {MAX_BYTES // 10**6} MB.")
+        if not path.is_file() or path.stat().st_size > MAX_LABEL_FILE_BYTES:
+            raise MonitorError(f"{path} is not a file, or is over {MAX_LABEL_FILE_BYTES // 10**6} MB.")
         for number, line in zip(range(1, _TITLE_LINES + 1), _lines(path), strict=False):
             if "\0" in line:
                 break
             separator = separator_of(line)
-            columns = [_standard(cell) for cell in next(csv.reader([line[:100_000]], delimiter=separator), ())]
+            columns = [_standard(cell) for cell in next(csv.reader([line], delimiter=separator), ())]
             if _kind(columns):
                 if twice := next((name for name in columns if name and columns.count(name) > 1), None):
                     raise MonitorError(f"{path}, line {number}: two columns mean {twice!r}. Remove or rename one.")
@@ -114,11 +115,11 @@ class LabelFile:
 
 
 def _lines(path: Path, skipped: int = 0) -> Iterator[str]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        try:
-            yield from itertools.islice(file, skipped, None)
-        except UnicodeDecodeError as error:
-            raise MonitorError(f"{path} is not text in UTF-8. In a spreadsheet, save it as CSV UTF-8.") from error
+    try:
+        for _, text in lines.blocks(str(path), path.open("rb"), skipped, "strict"):
+            yield from io.StringIO(text)
+    except UnicodeDecodeError as error:
+        raise MonitorError(f"{path} is not text in UTF-8. In a spreadsheet, save it as CSV UTF-8.") from error
 
 
 def _standard(cell: str) -> str:

@@ -233,9 +233,9 @@ def test_an_athenas_packets_end_at_an_unknown_tag_and_may_share_a_notification()
 
 @st.composite
 def damaged(draw):
-    data = bytearray(
-        draw(st.sampled_from([ECG, PPG, ATHENA, b"\x00\x00" + MUSE, bytes.fromhex("f0010100000001340001")]))
-    )
+    motion = polar_radio.frame(2, 0, 0x81, polar_radio.deltas(np.array([[9, 0, -9], [0, 9, 0]]), 2))
+    others = map(bytes.fromhex, ("f0010100000001340001", "164e1b031203", "03" + "00" * 9 + "4652030a0006"))
+    data = bytearray(draw(st.sampled_from([ECG, PPG, ATHENA, b"\x00\x00" + MUSE, motion, *others])))
     for place in draw(st.lists(st.integers(0, len(data) - 1), max_size=4)):
         data[place] = draw(st.integers(0, 255))
     return bytes(data[: draw(st.none() | st.integers(0, len(data)))])

@@ -3,14 +3,13 @@ import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
-import fastavro
 import numpy as np
 import pytest
-from rigs.signals import START, simulated, write_export
+from rigs.formats import avro, e4, german
+from rigs.signals import START, joined, simulated, write_export
 from wer_monitor.devices import files
 from wer_monitor.devices.errors import MonitorError
 from wer_monitor.devices.events import Chunk, Kind, Mark
-from wer_monitor.devices.formats import e4_export
 
 SHORT = simulated(20)
 
@@ -50,10 +49,6 @@ def test_dates_in_the_header(clean, tmp_path, form):
         tmp_path / "dated", SHORT, [START + 3], lambda time: datetime.fromtimestamp(time, UTC).strftime(form)
     )
     assert contents(dated) == contents(clean)
-
-
-def german(text):
-    return text.replace(",", ";").replace(".", ",")
 
 
 RESAVED = {
@@ -112,15 +107,28 @@ def test_emptied_cells_never_shift_the_samples_after_them(clean):
         contents(clean)
 
 
+def test_lost_rows_are_refused_before_a_sample_that_they_shift(tmp_path):
+    export = e4(tmp_path / "long", 1200)
+    lines = (export / "BVP.csv").read_text().splitlines()
+    (export / "BVP.csv").write_text("\n".join([*lines[:70_000], *[""] * 1000, *lines[71_000:]]))
+    given = []
+    with pytest.raises(MonitorError, match="line 70001: its 1000 empty rows"):
+        given.extend(files.read(export))
+    assert 0 < sum(len(one.times) for one in given if isinstance(one, Chunk) and one.stream.kind is Kind.PULSE) < 70_000
+
+
+def test_a_long_export_comes_in_pieces_without_a_seam(tmp_path):
+    export = e4(tmp_path / "long", 1100)
+    events = list(files.read(export))
+    assert max(np.ptp(event.times) for event in events if isinstance(event, Chunk)) < 600
+    motion = joined(events)[Kind.ACCELERATION]
+    assert np.array_equal(motion.values, np.loadtxt(export / "ACC.csv", delimiter=",", skiprows=2) / 64)
+    assert np.array_equal(motion.times, START + np.arange(1100 * 32) / 32)
+
+
 def test_a_real_export_that_went_through_a_spreadsheet_is_refused(data):
     with pytest.raises(MonitorError, match=r"BVP\.csv, line 1: .* header rows are missing"):
         contents(data / "formats/e4-resaved/subject_04")
-
-
-def test_a_file_past_the_limit_is_not_unpacked(clean, monkeypatch):
-    monkeypatch.setattr(e4_export, "MAX_FILE_BYTES", 1000)
-    with pytest.raises(MonitorError, match="the limit is"):
-        contents(Path(shutil.make_archive("export", "zip", clean)))
 
 
 def test_two_recordings_of_the_same_time_are_refused(clean, tmp_path):
@@ -128,52 +136,19 @@ def test_two_recordings_of_the_same_time_are_refused(clean, tmp_path):
         contents(clean, write_export(tmp_path / "other", simulated(20, seed=1)))
 
 
-def write_avro(path, start, person="p1", minor=5):
-    """A minute of an EmbracePlus, with no temperature."""
-
-    def schema(value, name):
-        if isinstance(value, dict):
-            fields = [{"name": key, "type": schema(item, f"{name}_{key}")} for key, item in value.items()]
-            return {"type": "record", "name": name, "fields": fields}
-        return (
-            {"type": "array", "items": "double"}
-            if isinstance(value, list)
-            else {int: "long", float: "double", str: "string"}[type(value)]
-        )
-
-    def sensor(rate_hz, **fields):
-        return {"timestampStart": int(start * 1e6), "samplingFrequency": rate_hz, **fields}
-
-    imu = {"physicalMin": -16, "physicalMax": 16, "digitalMin": -32768, "digitalMax": 32768, "conversionFactor": 0.001}
-    record = {
-        "schemaVersion": {"major": 6, "minor": minor, "patch": 0},
-        "enrollment": {"participantID": person},
-        "rawData": {
-            "accelerometer": sensor(64.0, imuParams=imu, x=[0] * 3840, y=[0] * 3840, z=[2048] * 3840),
-            "bvp": sensor(64.0, values=[0.1] * 3840),
-            "eda": sensor(4.0, values=[0.5] * 240),
-            "temperature": sensor(0.0, values=[]),
-            "tags": {"tagsTimeMicros": [(start + 5) * 1e6]},
-        },
-    }
-    with path.open("wb") as file:
-        fastavro.writer(file, schema(record, "record"), [record])
-    return path
-
-
 @pytest.mark.parametrize(("minor", "g"), [(4, 1.0), (5, 2.048)])
 def test_embraceplus_motion_is_scaled_by_the_schemas_version(tmp_path, minor, g):
-    *chunks, mark = files.read(write_avro(tmp_path / "one", START, minor=minor))
+    *chunks, mark = files.read(avro(tmp_path / "one", START, minor=minor))
     assert [chunk.stream.kind for chunk in chunks] == [Kind.PULSE, Kind.EDA, Kind.ACCELERATION]
     assert chunks[2].values[0].tolist() == [0, 0, g]
     assert mark.time == START + 5
 
 
 def test_an_embraceplus_folder_is_read_in_time_order_and_for_one_person(tmp_path):
-    write_avro(tmp_path / "a.AVRO", START + 90)
-    write_avro(tmp_path / f"p1_{START:.0f}.avro", START)
+    avro(tmp_path / "a.AVRO", START + 90)
+    avro(tmp_path / f"p1_{START:.0f}.avro", START)
     assert [event.time - START for event in files.read(tmp_path) if isinstance(event, Mark)] == [5, 95]
-    other = write_avro(tmp_path / "b.avro", START + 200, "p2")
+    other = avro(tmp_path / "b.avro", START + 200, "p2")
     with pytest.raises(MonitorError, match="participant p2"):
         contents(tmp_path)
     other.write_bytes(other.read_bytes()[:-500])

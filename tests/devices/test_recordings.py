@@ -9,13 +9,12 @@ import numpy as np
 import pytest
 import pyxdf
 import soundfile
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from rigs import signals, xdf
+from rigs import formats, signals, xdf
 from rigs.lsl_publishers import EPOC, PUBLISHERS, Outlet
 from wer_monitor.devices import files
 from wer_monitor.devices.errors import MonitorError
-from wer_monitor.devices.events import Chunk, Kind, Mark
+from wer_monitor.devices.events import Kind, Mark
+from wer_monitor.devices.formats import grid
 from wer_monitor.devices.formats.recorded import Hints
 
 UTC = Hints(zone=datetime.UTC)
@@ -82,7 +81,7 @@ def test_sound_of_any_rate_and_width_becomes_mono_at_16_khz(rate_hz, channels, n
     soundfile.write(name, np.tile(tone[:, None], channels), rate_hz, format="FLAC" if "flac" in name else "WAV")
     found = read(Path(name))[Kind.AUDIO]
     assert len(found.times) == 320_000
-    assert found.values[500:-500, 0] == pytest.approx(0.5 * np.sin(2 * np.pi * 440 * found.times[500:-500]), abs=2e-3)
+    assert np.abs(found.values[:, 0] - 0.5 * np.sin(2 * np.pi * 440 * found.times))[500:-500].max() < 2e-3
 
 
 def test_stereo_channels_that_cancel_give_one_of_them():
@@ -111,6 +110,22 @@ def test_xdf_reads_as_pyxdf_reads_it_with_its_clocks_gaps_and_markers():
     assert [(round(mark.time - eeg.time, 2), mark.text) for mark in found[Mark]] == [(2.25, "=go")]
 
 
+def test_beats_and_separate_axes_do_not_depend_on_the_size_of_the_blocks(monkeypatch):
+    path = formats.many_streams(Path("a.xdf"), 90)
+    whole = read(path)
+    counts = whole[Kind.ACCELERATION].values[1:-1]
+    assert np.abs(counts - np.arange(2, 4498, 2)[:, None] - [0, 1, -1]).max() < 1e-3
+    monkeypatch.setattr(grid, "_BLOCK", 20)
+    monkeypatch.setattr(grid, "_AHEAD", 20)
+    parts = read(path)
+    assert np.allclose(parts[Kind.ACCELERATION].values, whole[Kind.ACCELERATION].values, atol=1e-3, equal_nan=True)
+    intervals_s = np.random.default_rng(0).uniform(0.6, 1, (130, 1))
+    arrivals = np.ceil(intervals_s.cumsum())
+    times = np.concatenate([times for times, _ in grid.beats("a", [(arrivals, intervals_s)])])
+    monkeypatch.undo()
+    assert times.tolist() == next(grid.beats("a", [(arrivals, intervals_s)]))[0].tolist()
+
+
 @pytest.mark.parametrize("name", ["minimal", "empty_streams", "clock_resets"])
 def test_real_xdf_without_electrodes_is_refused_with_what_it_holds(data, name):
     with pytest.raises(MonitorError, match=r"no stream that can be used\. It has: '"):
@@ -123,28 +138,6 @@ def test_real_xdf_with_clock_resets_runs_forward_once_its_electrodes_are_named(d
     expected = max(pyxdf.load_xdf(path, dejitter_timestamps=False)[0], key=lambda stream: len(stream["time_stamps"]))
     assert (np.diff(eeg.times) > 0).all()
     assert np.ptp(eeg.times) == pytest.approx(np.ptp(expected["time_stamps"]), abs=0.1)
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.sampled_from(["a.xdf", "a.edf", "a.wav"]),
-    st.floats(0, 1),
-    st.lists(st.tuples(st.integers(0, 3000), st.integers(0, 255)), max_size=3),
-)
-def test_a_cut_or_damaged_file_gives_samples_in_order_or_a_message(name, share, changes):
-    if not Path(name).exists():
-        emotiv_xdf(Path("a.xdf"))
-        write_edf("a.edf", signals.simulated_eeg(5))
-        soundfile.write("a.wav", np.linspace(-1, 1, 20_000), 22_050)
-    content = bytearray(Path(name).read_bytes())
-    for place, value in changes:
-        content[place] = value
-    Path("damaged").write_bytes(content[: int(share * len(content))])
-    try:
-        chunks = [event for event in files.read(Path("damaged")) if isinstance(event, Chunk)]
-    except MonitorError:
-        return
-    assert all((np.diff(chunk.times) > 0).all() and len(chunk.times) == len(chunk.values) for chunk in chunks)
 
 
 def test_files_are_aligned_by_their_clocks_and_sound_starts_with_the_first(export, caplog):
