@@ -5,13 +5,17 @@ unexport PYTHONDONTWRITEBYTECODE
 data = $(addprefix $(WER_MONITOR_DATA)/,$1)
 TRAIN = $(BIN)/wer-monitor train --overwrite --out models/bundled/$(@:model-%=%).onnx
 
-.PHONY: demo test lint models model-wearable model-eeg benchmark
+.PHONY: demo test fuzz lint models model-wearable model-eeg benchmark
 
 demo: .venv/installed
 	$(BIN)/wer-monitor demo --speed 15
 
 test: .venv/installed-dev
 	tests/isolated $(BIN)/pytest -q -n 2 --dist loadgroup $(TESTS)
+
+# The parsers' properties on fresh random input, for about ten minutes.
+fuzz: .venv/installed-dev
+	tests/isolated $(BIN)/pytest -q -m hypothesis --hypothesis-profile long tests/test_any_input.py tests/devices/test_ble_packets.py tests/devices/test_e4_routes.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -14,6 +14,7 @@ os.environ["LSLAPICFG"] = str(Path(__file__).parent / "rigs" / "lsl_api.cfg")
 # A background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=1500)
 settings.load_profile("seeded")
 
 
