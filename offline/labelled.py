@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ class Block:
     def end(self) -> float:
         return self.start + self.span.length_s
 
-    @property
+    @cached_property
     def good(self) -> Ints:
         return np.flatnonzero(are_ok(self.features.signals))
 
