@@ -42,13 +42,15 @@ class Clip:
     label: str
     clean: Heard
     noisy: Heard | None
-    """For scoring only. A session has none."""
+    """For scoring variations only. A session has none."""
     varied: NDArray[np.float32]
     """For training only: at most one window."""
 
 
-def hear(recordings: Sequence[Recording], front_end: str, folder: Path | None, seed: int | None) -> list[Clip]:
-    """Without a `seed`, they are for scoring alone."""
+def hear(
+    recordings: Sequence[Recording], front_end: str, folder: Path | None, seed: int | None, noisy: bool = False
+) -> list[Clip]:
+    """Without a `seed`, they are for scoring alone. With `noisy`, each is heard in noise too."""
     clips = [clip for recording in recordings for clip in _of_session(recording, FRONT_ENDS[front_end])]
     if not (recordings := [recording for recording in recordings if not recording.heard]):
         return clips
@@ -56,7 +58,7 @@ def hear(recordings: Sequence[Recording], front_end: str, folder: Path | None, s
     for _, group in groupby(sorted(recordings, key=lambda one: one.person), key=lambda one: one.person):
         # A babble of the speaker's own voice lets nobody else into their windows.
         own = list(group)
-        arguments += [(own[first : first + _AT_ONCE], front_end, seed) for first in range(0, len(own), _AT_ONCE)]
+        arguments += [(own[first : first + _AT_ONCE], front_end, seed, noisy) for first in range(0, len(own), _AT_ONCE)]
     heard = jobs.run("Listening", _hear_some, arguments, cached=True, beside=(Packed.of(front_end, folder),))
     return clips + [clip for some in heard for clip in some]
 
@@ -78,21 +80,22 @@ def _of_session(recording: Recording, names: tuple[str, ...]) -> Iterator[Clip]:
                 yield Clip(recording.dataset, recording.person, span.label, clean, None, clean.values[:0])
 
 
-def _hear_some(recordings: Sequence[Recording], name: str, seed: int | None, packed: Packed) -> list[Clip]:
+def _hear_some(recordings: Sequence[Recording], name: str, seed: int | None, noisy: bool, packed: Packed) -> list[Clip]:
     assert packed.name == name
     front_end, clips = packed.open(), list[Clip]()
     sounds = [recording.chunks[0].values[:, 0].astype(float) for recording in recordings]
     labels = [recording.spans[0].label for recording in recordings]
     for recording, samples, label in zip(recordings, sounds, labels, strict=True):
         own_seed = zlib.crc32(recording.name.encode())
-        noisy = variations.with_test_noise(samples, np.random.default_rng(own_seed))
         varied = np.empty((0, len(front_end.names)), np.float32)
         if seed is not None:
             rng = np.random.default_rng([seed, own_seed, 1])
             alike = [sound for sound, other in zip(sounds, labels, strict=True) if other == label]
             varied = _one_window(variations.varied(samples, alike, sounds, rng), front_end, rng)
-        clean, noisy = _windows(samples, front_end), _windows(noisy, front_end)
-        clips.append(Clip(recording.dataset, recording.person, label, clean, noisy, varied))
+        in_noise = None
+        if noisy:
+            in_noise = _windows(variations.with_test_noise(samples, np.random.default_rng(own_seed)), front_end)
+        clips.append(Clip(recording.dataset, recording.person, label, _windows(samples, front_end), in_noise, varied))
     return clips
 
 

@@ -51,7 +51,7 @@ def cross_validate(
 def try_model(
     recordings: Sequence[Recording], model: Model, plan: Plan, whisper_folder: Path | None = None
 ) -> list[Trial]:
-    clips = hear(recordings, front_end_of(model), whisper_folder, None)
+    clips = hear(recordings, front_end_of(model), whisper_folder, None, plan.variations)
     recorded = as_recorded([one for one in recordings if one.heard], model) if plan.task != CORPUS else []
     # A session leads with what it would have given live, and not with its clips.
     live = {trial.person for trial in recorded}
@@ -66,7 +66,8 @@ def scores(trials: Sequence[Trial]) -> list[Score]:
 def _clips(recordings: Sequence[Recording], plan: Plan, front_end: str, folder: Path | None) -> list[Clip]:
     if plan.device is Device.CUDA:
         raise MonitorError("The voice model is solved on the CPU, in seconds. Leave out --device.")
-    clips = hear(recordings, front_end, folder, plan.seed)
+    # Also without variations, so that `train` and `evaluate` share what is cached.
+    clips = hear(recordings, front_end, folder, plan.seed, noisy=True)
     spoken = {clip.person for clip in clips if clip.label not in ("neutral", *FURTHER) and len(clip.clean.values)}
     if (more := FEWEST_PEOPLE - len(spoken)) > 0:
         raise MonitorError(f"Only {len(spoken)} people have clear speech in an emotion. Training needs {more} more.")
