@@ -29,14 +29,16 @@ class Peer:
         self.graph, self.width = gcn.subgraph(nodes, adjacency), len(stored["selected"])
         self.network = gcn.SubgraphGCN(nodes.shape[1], 4, dropout=0.0).eval()
 
-    def estimate(self, second: int) -> str:
+    def features(self, second: int) -> list[float]:
         pulse, eda = self.pulse[(second - WINDOW_S) * 64 : second * 64], self.eda[(second - WINDOW_S) * 4 : second * 4]
         try:
             peaks = nk.ppg_findpeaks(nk.ppg_clean(pulse, sampling_rate=64), sampling_rate=64)["PPG_Peaks"]
-            values = [*nk.hrv_time(peaks, sampling_rate=64).iloc[0], *nk.eda_process(eda, sampling_rate=4)[0].mean()]
+            return [*nk.hrv_time(peaks, sampling_rate=64).iloc[0], *nk.eda_process(eda, sampling_rate=4)[0].mean()]
         except ValueError, IndexError:
-            values = [0.0]
-        features = torch.tensor(np.resize(np.nan_to_num(values), (1, self.width))).float()
+            return [0.0]
+
+    def estimate(self, second: int) -> str:
+        features = torch.tensor(np.resize(np.nan_to_num(self.features(second)), (1, self.width))).float()
         with torch.inference_mode():
             classes = self.network.head(self.network(gcn.attach(self.graph, features))[-1]).softmax(0)
         return json.dumps({"elapsed": second, "classes": classes.tolist()})
