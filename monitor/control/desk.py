@@ -140,7 +140,7 @@ class Desk:
         return {}
 
     def swap(self, path: Path, tried: bool = False) -> Reply:
-        """Loading a model checks it against its stored examples, which also warms it up."""
+        """Loading a model checks it against its stored examples, and warms it up for each size of batch."""
         with self._swapping:
             if not tried:
                 _try_apart(path if path.exists() else BUNDLED.get(str(path), path))

@@ -72,3 +72,20 @@ def test_nobody_can_get_anothers_device(old, new, chosen, message):
     Path("config.yaml").write_text(CONFIG.replace(old, new))
     with pytest.raises(MonitorError, match=message):
         sources.live(config.load(None), Options(**chosen), [], [], None, ask=False)
+
+
+def test_a_crowd_wears_wristbands_and_the_padded_path_gives_it_the_same_estimates(monkeypatch):
+    def demo():
+        found = records(run("demo", "--people", 70, "--speed", 100, "--duration", 30))
+        assert len({one["person"] for one in found}) == 70
+        return [{key: value for key, value in one.items() if key not in ("person", "time")} for one in found]
+
+    plain = demo()
+    assert len(plain) == 70 * 30
+    assert {(*one["modalities"], wearable(one)["status"]) for one in plain if one["elapsed"] == 30} == {
+        ("wearable", "ok")
+    }
+    assert len({one["arousal"] for one in plain if one["elapsed"] == 30}) > 50
+    monkeypatch.setenv("WER_MONITOR_FORCE_BOUND", "1")
+    assert demo() == plain
+    assert "At most 2,000 people" in refusal(run("demo", "--people", 2001))
