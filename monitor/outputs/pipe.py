@@ -59,11 +59,12 @@ class _Backlog:
         """Takes no more, and waits for as long as the reader reads. False if lines are left."""
         with self._changed:
             self._closed = True
-            self._changed.notify()
+            # Ctrl-C in the middle of a `notify` leaves a spent waiter behind, which would swallow a single one.
+            self._changed.notify_all()
         while self._thread.is_alive():
             left = len(self)
             self._thread.join(_PATIENCE_S)
-            if 0 < left == len(self):
+            if left == len(self):
                 break
         return not self._thread.is_alive()
 
