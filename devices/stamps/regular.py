@@ -33,6 +33,8 @@ class Track:
     """As its stamps show it. A sensor's true rate is often half a percent off the one that it declares."""
     offset_s: float | None = None
     last: float = -math.inf
+    delay_s: float = 0.0
+    """Of the latest chunk."""
     tolerance_s: float = math.nan
     """Stamps that are this close to continuing the stream do continue it. A longer pause is a gap."""
     _jitter_s: float = 0.0
@@ -46,6 +48,11 @@ class Track:
     def __post_init__(self) -> None:
         self._tolerate()
 
+    @property
+    def counted(self) -> bool:
+        """Whether its stamps have proved to come from a count, so that what is out of order is no jitter."""
+        return self._counted_chunks > 2 * _COUNTED_AFTER
+
     def strayed(self, by_s: float) -> None:
         if by_s > self._jitter_s:
             self._jitter_s = min(MAX_JITTER_S, by_s)
@@ -56,7 +63,7 @@ class Track:
         first, end = stamps.item(0), stamps.item(-1)
         before = first - self.period_s if math.isnan(self._stamp) else self._stamp
         self._stamp = end
-        missing_s = self._missing(stamps, before, min(shortest_s, first - before), max(longest_s, first - before))
+        missing_s = self._missing(stamps, first - before, shortest_s, longest_s)
         self._learn(end - before - (0.0 if missing_s is None else float(missing_s.sum())), len(stamps))
         if shortest_s < self.period_s * (1 - MAX_RATE_ERROR):
             spread = _spread(stamps, self.period_s)
@@ -90,23 +97,24 @@ class Track:
     def _tolerate(self) -> None:
         self.tolerance_s = max(_JITTER_S, self.period_s / 2) + 1.5 * self._jitter_s
 
-    def _missing(self, stamps: Floats, before: float, shortest_s: float, longest_s: float) -> Floats | None:
-        """`Part.missing_s` for each sample, or None if there is nothing to say."""
-        if shortest_s <= self.period_s * (1 - _COUNTED_WITHIN):
+    def _missing(self, stamps: Floats, lead_s: float, shortest_s: float, longest_s: float) -> Floats | None:
+        """`Part.missing_s` for each sample, or None if there is nothing to say. `lead_s` is the step to the first."""
+        if abs(lead_s - self.period_s) > self.tolerance_s:
+            # A gap, or a step of the clock, speaks neither for a count nor against it.
+            lead_s = self.period_s
+        else:
+            self._counted_chunks += 1
+        if min(shortest_s, lead_s) <= self.period_s * (1 - _COUNTED_WITHIN):
             self._counted_chunks = 0
             return None
-        self._counted_chunks += 1
-        if longest_s < self.period_s * (1 + _COUNTED_WITHIN):
+        if max(longest_s, lead_s) < self.period_s * (1 + _COUNTED_WITHIN):
             return None
-        steps = (stamps - np.concatenate(((before,), stamps[:-1]))) / self.period_s
-        periods = np.rint(steps)
-        if np.maximum.reduce(np.abs(steps - periods)) >= _COUNTED_WITHIN:
+        beyond_s = np.concatenate(((lead_s,), stamps[1:] - stamps[:-1])) - self.period_s
+        beyond_s[beyond_s > self.tolerance_s] = 0.0
+        missing_s = np.rint(beyond_s / self.period_s) * self.period_s
+        if np.maximum.reduce(np.abs(beyond_s - missing_s)) >= _COUNTED_WITHIN * self.period_s:
             self._counted_chunks = 0
-        if self._counted_chunks <= _COUNTED_AFTER:
-            return None
-        missing_s = (periods - 1) * self.period_s
-        missing_s[missing_s > self.tolerance_s] = 0.0
-        return missing_s
+        return missing_s if self._counted_chunks > _COUNTED_AFTER else None
 
     def _learn(self, span_s: float, steps: int) -> None:
         """The stamps of so many further samples, with no gap between them, have covered `span_s`."""

@@ -31,7 +31,7 @@ def test_drift_is_followed(ppm):
     taken, mapped = deliver(
         lambda t: t * (1 + ppm * 1e-6), 1200, burst=32, delay=lambda t: rng.exponential(0.005) * (t > 1)
     )
-    assert np.abs(mapped - taken).max() < 0.025
+    assert np.abs(mapped - taken).max() < 0.01
 
 
 @pytest.mark.parametrize("gap_s", [0.25, 3, 100])
@@ -44,6 +44,31 @@ def test_a_gap_stays_a_gap(gap_s):
 def test_a_step_in_the_senders_clock_is_no_step_in_time(step_s):
     taken, mapped = deliver(lambda taken: taken + step_s * (taken > 10.03), 30)
     assert mapped == pytest.approx(taken, abs=0.02)
+
+
+@pytest.mark.parametrize("step_s", [-3, -1.3, -0.15, 0.15, 0.8, 3])
+@pytest.mark.parametrize("at_s", [40.1, 41.3, 41.85])
+def test_a_small_step_is_taken_out_of_all_of_a_senders_streams_and_hides_no_later_gap(at_s, step_s):
+    packets = [
+        (stream, taken)
+        for stream, burst in ((e4.PULSE, 16), (e4.EDA, 6))
+        for taken in (np.arange(60 * stream.rate_hz) / stream.rate_hz).reshape(-1, burst)
+        if not taken[0] <= 50 <= taken[-1]
+    ]
+    clock = ClockMap()
+    for stream, taken in sorted(packets, key=lambda packet: packet[1][-1]):
+        mapped = clock.map(stream, taken + step_s * (taken > at_s), NOW + taken[-1])
+        assert mapped - NOW == pytest.approx(taken, abs=1e-4)
+
+
+def test_a_burst_after_a_hiccup_in_even_stamps_is_no_step():
+    taken, mapped = deliver(lambda t: np.maximum(t, 40.75 * (t >= 40)), 60, e4.EDA, 4)
+    assert mapped == pytest.approx(taken, abs=0.005)
+
+
+def test_the_delay_of_the_first_packet_is_worked_off():
+    taken, mapped = deliver(lambda taken: taken, 60, delay=lambda taken: 0.05 * (taken < 0.5))
+    assert mapped[taken > 50] == pytest.approx(taken[taken > 50], abs=0.003)
 
 
 def test_an_outage_that_the_stamps_hide_becomes_a_gap():
