@@ -6,10 +6,11 @@ import logging
 import queue
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ STREAM = audio.stream("microphone")
 _BLOCK_S = 0.2
 _SHORTEST_GAP_S = 0.2
 """Of an overflow, whose length nobody knows. A shorter one could be smoothed away as jitter."""
+_HELD_BLOCKS = 5
+"""After an overflow, these wait until the least delayed of them shows how long it was. The first is often late."""
 _MAX_CHANNELS = 2
 _NO_PORTAUDIO = "PortAudio is not installed: on Debian or Ubuntu, run: sudo apt install libportaudio2"
 _NO_MICROPHONE = "this computer has no microphone: plug one in, and allow this program to use it"
@@ -131,17 +134,33 @@ class Stamper:
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz = rate_hz
         self._converter: audio.Converter | None = None
-        self._start_s, self._count = -np.inf, 0
+        self._start_s, self._count, self._taken_s = -np.inf, 0, 0.0
+        self._held: list[Block] = []
+        self._lags_s = deque[float](maxlen=10)
+        """Of the count behind the clock. Over hours the two drift seconds apart, which is no part of a gap."""
 
     def add(self, block: Block) -> tuple[Floats, Floats]:
         """Stamps (n,) and values (n, 1), of which there may be none yet."""
-        if self._converter is None or block.after_loss:
-            earliest_s = self._start_s + self._count / audio.RATE_HZ + _SHORTEST_GAP_S
-            self._start_s, self._count = max(block.arrived_s - len(block.frames) / self._rate_hz, earliest_s), 0
+        # A few blocks between two overflows cannot be placed, and are lost with them.
+        blocks, self._held = [block] if block.after_loss else [*self._held, block], []
+        if self._converter and (block.after_loss or 1 < len(blocks) < _HELD_BLOCKS):
+            self._held = blocks
+            return np.empty(0), np.empty((0, 1))
+        frames = np.concatenate([one.frames for one in blocks])
+        if self._converter is None or len(blocks) > 1:
+            self._restart(blocks)
             self._converter = audio.Converter(self._rate_hz)
-        values = self._converter.convert(block.frames)
+        self._taken_s += len(frames) / self._rate_hz
+        self._lags_s.append(block.arrived_s - self._start_s - self._taken_s)
+        values = self._converter.convert(frames)
         first, self._count = self._count, self._count + len(values)
         return self._start_s + np.arange(first, self._count, dtype=np.float64) / audio.RATE_HZ, values
+
+    def _restart(self, blocks: list[Block]) -> None:
+        ends_s = accumulate(len(block.frames) / self._rate_hz for block in blocks)
+        start_s = min(block.arrived_s - end_s for block, end_s in zip(blocks, ends_s, strict=True))
+        earliest_s = self._start_s + self._count / audio.RATE_HZ + _SHORTEST_GAP_S
+        self._start_s, self._count, self._taken_s = max(start_s - min(self._lags_s, default=0.0), earliest_s), 0, 0.0
 
 
 def _listen(address: str, link: Link) -> None:

@@ -89,3 +89,13 @@ def test_an_overflow_is_a_gap(late_s, gap_s):
     steps_s = np.sort(np.diff(stamped(48_000, 1, 5, late_s)[0]))
     assert steps_s[-1] == pytest.approx(gap_s, abs=0.05)
     assert steps_s[-2] < 1.01 / 16_000
+
+
+@pytest.mark.parametrize("ppm", [-2000, 2000])
+def test_neither_drift_nor_a_stall_becomes_part_of_an_overflow(ppm):
+    stamper, silence = route.Stamper(16_000), np.zeros((3200, 1), np.float32)
+    stamps = [
+        stamper.add(route.Block(silence, max(index, 505 * (index > 500)) / 5 * (1 + ppm * 1e-6), index == 503))[0]
+        for index in (*range(500), *range(503, 510))
+    ]
+    assert np.diff(np.concatenate(stamps[-10:])).max() == pytest.approx(0.6, abs=0.01)
