@@ -12,7 +12,7 @@ import orjson
 from ..events import Chunk, Event, Kind, Mark, Stream, Tick
 from ..formats import xdf_writing as xdf
 from .layout import EVENTS, FORMAT, OWN, Heard, Manifest, Origin, Role, Sound
-from .tally import Tally
+from .tally import Tallies
 
 # Each kind's type and unit, as other programs know them.
 _DESCRIBED = {
@@ -54,7 +54,7 @@ class Encoder:
         self._streams: dict[Hashable, _Written] = {}
         self._now, self._origin = time.time(), None
         self._out = [xdf.file_header({"datetime": manifest.started, OWN: FORMAT})]
-        self.tallies: dict[Stream, Tally] = {}
+        self.tallies = Tallies()
         self.marks = 0
         if voice_names:
             channels = [{"label": name} for name in voice_names]
@@ -80,8 +80,8 @@ class Encoder:
 
     def footers(self) -> bytes:
         out: list[bytes] = []
-        for tally in self.tallies.values() if self._origin is not None else ():
-            tally.end(self._now)
+        if self._origin is not None:
+            self.tallies.end(self._now)
         for key, written in self._streams.items():
             fields = {"first_timestamp": written.first, "last_timestamp": written.last, "sample_count": written.count}
             if isinstance(key, Stream):
@@ -99,13 +99,12 @@ class Encoder:
             # Sound is heard in single precision anyway.
             form = "float32" if stream.kind is Kind.AUDIO else "double64"
             stored = self._audio or stream.kind is not Kind.AUDIO
-            if (tally := self.tallies.get(stream)) is None:
-                tally = self.tallies[stream] = Tally(stream, stored)
+            if stream not in self.tallies:
                 if stored:
                     self._declare_signal(stream, form)
                 else:
                     self._other(Sound(chunk.time, stream.device))
-            tally.add(chunk)
+            tally = self.tallies.add(chunk, stored)
             if stored:
                 number = self._count(stream, chunk.time, tally.last, len(chunk.times))
                 self._out.append(xdf.numbers(number, form, chunk.times, chunk.values))

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from ..errors import MonitorError
 from ..home import create_private, private_folder, write_private
-from .encoder import Encoder, Entry
+from .encoder import Encoder, Entry, Given
 from .layout import LOG, Manifest, model_file
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Recorder:
         self._waiters: deque[threading.Event] = deque()
         self._wake, self._closing = threading.Event(), False
         self._file: io.FileIO | None = None
-        self._size = 0
+        self._size, self._begun = 0, False
         try:
             self.folder = _new_folder(parent, manifest)
             manifest.write(self.folder)
@@ -62,6 +62,10 @@ class Recorder:
             self._entries.append(entry)
             if len(self._entries) > _MOST_WAITING:
                 self._stop("the disk does not keep up")
+            if not self._begun and isinstance(entry, Given) and entry.tick.origin is not None:
+                # The first samples have been held for a second already.
+                self._begun = True
+                self._wake.set()
 
     def keep_model(self, model: str, content: bytes) -> None:
         """It is on the disk before whatever is added after it."""
@@ -81,13 +85,11 @@ class Recorder:
         self._thread.join()
         if self._file:
             self._file.close()
-        tallies = self._encoder.tallies.values()
+        tallies = self._encoder.tallies
         if self.problem:
             self._complain()
         elif tallies or self._encoder.marks:
-            log.info(
-                "Recorded %s (%.1f MB):%s", self.folder, self._size / 1e6, "".join(f"\n  {one}" for one in tallies)
-            )
+            log.info("Recorded %s (%.1f MB):%s", self.folder, self._size / 1e6, tallies)
         else:
             shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -96,7 +98,8 @@ class Recorder:
         while True:
             self._wake.wait(max(0.0, due_s - time.monotonic()))
             self._wake.clear()
-            due_s, closing = time.monotonic() + _EVERY_S, self._closing
+            now_s, closing = time.monotonic(), self._closing
+            due_s = due_s if now_s < due_s else now_s + _EVERY_S
             waiters = [self._waiters.popleft() for _ in range(len(self._waiters))]
             if self.problem is None:
                 reminded_s = due_s

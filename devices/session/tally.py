@@ -1,4 +1,4 @@
-"""Counts what a stream delivered and lost."""
+"""Counts what each stream delivered and lost."""
 
 import math
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Tally:
 
     def add(self, chunk: Chunk) -> None:
         times, period_s = chunk.times, self._period_s
-        first, last = float(times[0]), float(times[-1])
+        first, last = times.item(0), times.item(-1)
         longest_s = 1.5 * period_s or _LONGEST_BEAT_S
         if first - self.last > longest_s:
             self.gaps, self.lost_s = self.gaps + 1, self.lost_s + first - self.last - period_s
@@ -56,3 +56,18 @@ class Tally:
         unreadable = f", {self.unreadable:,} unreadable" if self.unreadable else ""
         kept = "" if self.stored else "; only their features are stored"
         return f"{self.stream.device}, {self.stream.kind}: {self.samples:,} samples, {lost}{unreadable}{kept}"
+
+
+class Tallies(dict[Stream, Tally]):
+    def add(self, chunk: Chunk, stored: bool = True) -> Tally:
+        if (tally := self.get(chunk.stream)) is None:
+            tally = self[chunk.stream] = Tally(chunk.stream, stored)
+        tally.add(chunk)
+        return tally
+
+    def end(self, time: float) -> None:
+        for tally in self.values():
+            tally.end(time)
+
+    def __str__(self) -> str:
+        return "".join(f"\n  {tally}" for tally in self.values())

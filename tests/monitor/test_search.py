@@ -1,24 +1,19 @@
-"""Which devices are taken, given what is in reach at each look; and the one clock that they are put on."""
+"""Which devices are taken, given what is in reach at each look."""
 
 import socket
 import threading
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from rigs.lsl_publishers import MAC, PUBLISHERS, Outlet
 from wer_monitor.devices import home
 from wer_monitor.devices.errors import MonitorError
-from wer_monitor.devices.events import Kind, Stream
-from wer_monitor.devices.link import Samples, Sender
+from wer_monitor.devices.link import Sender
 from wer_monitor.devices.lsl import finder
 from wer_monitor.devices.lsl.inlets import Published
 from wer_monitor.monitor.config import Config
 from wer_monitor.monitor.routes import MAKES, Route
 from wer_monitor.monitor.search import Search
 from wer_monitor.monitor.survey import Survey
-from wer_monitor.monitor.timeline import Timeline
 
 H10, GARMIN = "A0:9E:1A:00:00:01", "C4:77:52:99:88:77"
 NO_BLUETOOTH = dict.fromkeys((Route.POLAR, Route.HEART_RATE, Route.MUSE_BLE, Route.E4_BLE), "no Bluetooth: buy some")
@@ -156,42 +151,3 @@ def test_what_is_missing_is_said_once_and_ends_the_run_only_if_nothing_else_can_
     with pytest.raises(MonitorError, match=r"^Cannot look on polar, heart-rate: no Bluetooth: buy some\.$"):
         taken("polar,heart-rate", [], problems=NO_BLUETOOTH)
     assert taken("empatica", [], E4, problems=NO_BLUETOOTH) == ["ann"]
-
-
-PULSE, BEATS = Stream(Kind.PULSE, 64, "band"), Stream(Kind.BEATS, 0, "strap")
-
-
-def stamped(timeline, address, stream, first, arrived_s, connection=1):
-    stamps = first + np.arange(stream.rate_hz or 1) / (stream.rate_hz or 1)
-    list(timeline.ticks(arrived_s))
-    return list(timeline.stamp(Samples(stream, stamps, np.ones((len(stamps), 1)), arrived_s, connection, address)))
-
-
-@given(st.floats(0, 2e9), st.floats(0, 2e9), st.integers(1, 10))
-def test_devices_with_clocks_of_their_own_come_and_go_on_one_timeline(band_base, strap_base, lost_at):
-    timeline, apart = Timeline(1, 100, 0), []
-    for second in range(20):
-        (pulse,) = stamped(timeline, "band", PULSE, band_base + second, second + 1)
-        assert pulse.time == pytest.approx(timeline.origin + second, abs=0.01)
-        if not lost_at <= second < lost_at + 5:
-            again = second > lost_at
-            (beat,) = stamped(timeline, "strap", BEATS, second + (0 if again else strap_base), second + 1, 1 + again)
-            apart.append(beat.time - pulse.times[-1])
-    assert np.abs(apart).max() < 0.6
-
-
-def test_a_fast_recording_is_followed_only_as_far_as_every_device_has_come():
-    timeline = Timeline(1, 1000, 0)
-    for second in range(100):
-        stamped(timeline, "band", PULSE, second, second / 10)
-        if second < 60 and second % 2 == 0:
-            stamped(timeline, "strap", BEATS, second / 2, second / 10)
-        if second == 59:
-            assert -timeline.wait_s(5.9) + timeline._ticked < 31
-    assert timeline._ticked > 90
-
-
-def test_like_streams_of_two_devices_are_not_mixed(caplog):
-    timeline = Timeline(1, 100, 0)
-    assert [len(stamped(timeline, address, PULSE, n, n + 1)) for n, address in enumerate("abab")] == [1, 0, 1, 0]
-    assert caplog.text.count("Only a is used") == 1
