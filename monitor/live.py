@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import logging
 import queue
 import threading
 import time
@@ -11,8 +12,11 @@ from ..devices.errors import MonitorError
 from ..devices.events import Event, Stream
 from ..devices.link import Inbox, Sender, keep_connected
 from ..devices.lsl import markers
+from ..devices.session.tally import Tallies
 from .search import Search
 from .timeline import Timeline
+
+log = logging.getLogger(__name__)
 
 _SHORTEST_SEARCH_S = 10.0
 _LONGEST_WAIT_S = 0.25
@@ -21,9 +25,13 @@ _HANG_UP_S = 3.0
 
 
 class Live:
-    def __init__(self, search: Search, rate_hz: int, duration_s: float, marker_streams: Sequence[str] | None) -> None:
+    def __init__(
+        self, search: Search, rate_hz: int, duration_s: float, marker_streams: Sequence[str] | None, recorded: bool
+    ) -> None:
         """`marker_streams` names those to take: all if it is empty, and none if it is None."""
         self._search, self._rate_hz, self._duration_s, self._markers = search, rate_hz, duration_s, marker_streams
+        self._tallies = None if recorded else Tallies()
+        """A recorder has its own."""
         self._timeline = Timeline(rate_hz, duration_s, time.monotonic())
         self._senders: dict[str, Sender] = {}
         self._inbox: Inbox = queue.SimpleQueue()
@@ -48,7 +56,7 @@ class Live:
 
     def _stamped(self) -> Iterator[Event]:
         started_s = time.monotonic()
-        timeline = self._timeline = Timeline(self._rate_hz, self._duration_s, started_s)
+        timeline = self._timeline = Timeline(self._rate_hz, self._duration_s, started_s, self._tallies)
         while not timeline.finished:
             try:
                 arrived = self._inbox.get(timeout=max(0.0, min(_LONGEST_WAIT_S, timeline.wait_s(time.monotonic()))))
@@ -60,11 +68,14 @@ class Live:
             yield from timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
             if arrived:
                 yield from timeline.stamp(arrived)
-            if timeline.origin is None and time.monotonic() - started_s > max(self._duration_s, _SHORTEST_SEARCH_S):
+            if not timeline.owners and time.monotonic() - started_s > max(self._duration_s, _SHORTEST_SEARCH_S):
                 raise MonitorError(self._search.report())
 
     def _hang_up(self) -> None:
         self._stop.set()
+        if self._tallies:
+            self._tallies.end(self.now())
+            log.info("Received:%s", self._tallies)
         deadline_s = time.monotonic() + _HANG_UP_S
         for thread in self._captures:
             thread.join(max(0.0, deadline_s - time.monotonic()))

@@ -110,6 +110,7 @@ def test_another_package_adds_a_device(packages):
     Path("config.yaml").write_text("wer_monitor: 1\nmarkers: none\n")
     result = run("start", "--profile", "acme", "--duration", 3, "--no-record")
     assert "Took Acme strap (1) over acme" in result.stderr
+    assert re.search(r"Received:\s+Acme, \w+: [\d,]+ samples, none lost", result.stderr)
     assert "not tested on Acme" in wearable(records(result)[-1])["caveat"]
 
 
