@@ -20,7 +20,7 @@ from timing import DATA, WHISPER
 from wer_monitor.monitor.config import built_in_profiles
 
 RUNS = 3
-SETTLING_S, WAITING_S = 10, 30
+SETTLING_S, WAITING_S = 10, 20
 BAND, POLAR, STRAP, HEADBAND, PHONE = (f"AA:00:00:00:00:0{number}" for number in range(1, 6))
 NO_SOUND = Path(lsl_bridge.__file__).with_name("no_sound.conf")
 
