@@ -63,7 +63,8 @@ def edf(path: Path, read: Callable[..., edfio.Edf] = edfio.read_edf) -> object:
 
 def sound(path: Path) -> object:
     samples, rate_hz = soundfile.read(path, dtype="float32", always_2d=True)
-    return soxr.resample(samples.mean(1), rate_hz, audio.RATE_HZ)
+    mono = np.dot(samples, np.full(samples.shape[1], 1 / samples.shape[1], np.float32))
+    return soxr.resample(mono, rate_hz, audio.RATE_HZ)
 
 
 def avro(path: Path) -> None:
@@ -128,7 +129,7 @@ def measure(folder: Path) -> None:
     logging.disable()
     for name, (minutes, peer, theirs) in PEERS.items():
         times_s, peaks_mb = [], []
-        for length, rounds in ((minutes, 4), (10 * minutes, 2)):
+        for length, rounds in ((minutes, 4), (10 * minutes, 1)):
             (scratch := folder / "recording").mkdir()
             path = (formats.WRITERS | {"session": session})[name](scratch / "file", 60 * length)
             our_s, their_s = best_s(path, [ours, theirs], rounds)

@@ -34,7 +34,7 @@ class Sensor:
         if not head:
             log.warning("%s is empty; going on without that sensor.", file)
             return None
-        for index, (line, (cell, *_)) in enumerate(head[:-1][: _TITLE_ROWS + 1]):
+        for index, (line, (cell, *others)) in enumerate(head[:-1][: _TITLE_ROWS + 1]):
             start = cells.moment(line, cell)
             rate_line, (rate_cell, *_) = head[index + 1]
             rate_hz = as_number(rate_cell)
@@ -44,6 +44,8 @@ class Sensor:
             if index and start == stream.rate_hz:
                 line, (cell, *_) = head[index - 1]
                 raise cells.error(line, f"{cell[:40]!r} is not a start time. Use the file as it was exported.")
+            if start < _YEAR_2000 and rate_hz == stream.rate_hz and {*others} - {cell}:
+                raise cells.error(line, f"thousands separators have split the start time. {AS_EXPORTED}")
             if not 0 <= start < LATEST_UNIX or (start < _YEAR_2000 and rate_hz != stream.rate_hz):
                 raise cells.error(
                     line,

@@ -79,6 +79,7 @@ def test_an_export_that_was_saved_again_reads_the_same(clean, tmp_path, change):
         ("EDA.csv", 9, "1,007", "line 9: this has a comma where line 3 has a point"),
         ("BVP.csv", 5, "#VALUE!", "line 5: '#VALUE!' is not a number"),
         ("ACC.csv", 7, "3,4", "line 7: expected 3 value(s) but found 2"),
+        ("ACC.csv", 1, "1,700,000,000.00", "line 1: thousands separators have split the start time"),
         ("BVP.csv", 1, "", "line 2: expected the start time"),
         ("BVP.csv", 2, "", "line 3: expected the rate 64"),
         ("TEMP.csv", 1, "1.7E+09", "line 1: the time '1.7E+09' has been rounded"),
