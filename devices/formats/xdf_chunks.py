@@ -74,23 +74,46 @@ def index(path: Path) -> tuple[Element, list[Track]]:
 
 def batches(path: Path, track: Track) -> Iterator[Batch]:
     """A sample without a stamp follows the one before it by one period."""
-    last, held, size = 0.0, list[tuple[int, bytes]](), 0
-    with path.open("rb", buffering=0) as file:
-        for at, length in batched(track.chunks, 2, strict=True):
-            file.seek(at)
-            held.append((at, file.read(length)))
-            size += length
-            if size < _BATCH_BYTES and at != track.chunks[-2]:
-                continue
-            try:
-                stamps, values, places = _texts(held, track) if track.dtype is None else _numbers(held, track)
-            except (ValueError, LookupError, struct.error) as error:
-                raise MonitorError(f"{path} has damaged samples before byte {at + length}. Copy it again.") from error
-            held, size = [], 0
+    last, at = 0.0, 0
+    try:
+        for held in _gathered(path, track):
+            at = held[-1][0]
+            stamps, values, places = _texts(held, track) if track.dtype is None else _numbers(held, track)
             if len(stamps):
                 stamps = _filled(stamps, last, track.rate_hz)
                 last = float(stamps[-1])
                 yield stamps, values, places
+    except (ValueError, LookupError, struct.error) as error:
+        raise MonitorError(f"{path} has damaged samples near byte {at}. Copy it again.") from error
+
+
+def _gathered(path: Path, track: Track) -> Iterator[list[tuple[int, bytes]]]:
+    """The position and the content of each chunk, for a batch at a time."""
+    held, size = list[tuple[int, bytes]](), 0
+    with path.open("rb", buffering=0) as file:
+        for at, length in batched(track.chunks, 2, strict=True):
+            file.seek(at)
+            for piece in _pieces(file, length, track) if length > _BATCH_BYTES else [(at, file.read(length))]:
+                held.append(piece)
+                if (size := size + len(piece[1])) >= _BATCH_BYTES:
+                    yield held
+                    held, size = [], 0
+    if held:
+        yield held
+
+
+def _pieces(file: BinaryIO, length: int, track: Track) -> Iterator[tuple[int, bytes]]:
+    """A converter may write a whole recording as one chunk. If each sample has a stamp, it is read as several."""
+    at = file.tell()
+    count, start = _count(file.read(9), 0)
+    if track.dtype is None or count * (size := 9 + track.channels * track.dtype.itemsize) != length - start:
+        file.seek(at)
+        yield at, file.read(length)
+        return
+    file.seek(at + start)
+    for done in range(0, count, step := _BATCH_BYTES // size):
+        some = min(step, count - done)
+        yield file.tell(), struct.pack("<BI", 4, some) + file.read(some * size)
 
 
 def _count(data: bytes, at: int) -> tuple[int, int]:

@@ -26,6 +26,7 @@ from .layout import EVENTS, FORMAT, LOG, MANIFEST, OWN, Heard, Manifest, Origin,
 
 log = logging.getLogger(__name__)
 
+_LEAP_S = 60.0
 _adapter = cache(TypeAdapter[Any])
 
 
@@ -82,7 +83,7 @@ class Session:
 
     def events(self, quiet: bool = False) -> Iterator[Event | Heard]:
         """In the order in which the engine had them. A sound that is not stored is one unreadable sample."""
-        origin, features = None, None
+        origin, features, elapsed_s = None, None, 0.0
         with self._reading():
             for track, content in self._chunks(quiet=quiet):
                 if track.sample is not None:
@@ -94,6 +95,8 @@ class Session:
                     continue
                 times, texts = _texts(content)
                 if track.role is Role.ESTIMATES:
+                    if origin is not None:
+                        elapsed_s = _checked_elapsed_s(elapsed_s, [time - origin for time in times], texts)
                     yield Tick(_possible(np.array(times)), origin)
                 elif track.role is Role.MARKERS:
                     yield Mark(times[0], texts[0].decode(), track.source)
@@ -175,6 +178,15 @@ def _possible(times: Floats) -> Floats:
     if not np.abs(times).max() < LATEST_UNIX:
         raise ValueError("no time")
     return times
+
+
+def _checked_elapsed_s(last_s: float, ticks_s: list[float], estimates: list[bytes]) -> float:
+    """The last of them. A tick that leaps, as after a computer's sleep, must agree with its own estimate."""
+    for tick_s, estimate in zip(ticks_s, estimates, strict=True):
+        if not 0 <= tick_s - last_s <= _LEAP_S and not abs(orjson.loads(estimate)["elapsed"] - tick_s) < 1:
+            raise ValueError("no tick")
+        last_s = tick_s
+    return last_s
 
 
 def _texts(content: bytes) -> tuple[list[float], list[bytes]]:

@@ -13,7 +13,7 @@ from rigs.lsl_publishers import Outlet
 from rigs.signals import START
 from wer_monitor.devices import e4, e4_server, files
 from wer_monitor.devices.errors import MonitorError
-from wer_monitor.devices.events import Kind, Mark
+from wer_monitor.devices.events import Chunk, Kind, Mark, Tick
 from wer_monitor.devices.session.reader import Session
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -90,9 +90,11 @@ def test_server_lines_without_a_time_are_left_out():
     assert (repr(streams[e4.EDA].tolist()), presses) == ("[[5.0, nan]]", [])
 
 
-def test_an_impossible_time_in_a_session():
+@pytest.mark.parametrize(("kind", "error_s"), [(Chunk, 1e129), (Tick, 2**30)])
+def test_an_impossible_time_in_a_session(kind, error_s):
     session = Session.at(shutil.copytree(Path(__file__).parents[1] / "stored/format-1/session", FILE))
-    stamp = next(event.times[1] for event in session.events() if hasattr(event, "stream"))
-    change(struct.pack("<d", stamp), struct.pack("<d", 1e129), FILE / "session.xdf")
+    stamp = [event for event in session.events() if isinstance(event, kind)][5].times[-1]
+    log = FILE / "session.xdf"
+    log.write_bytes(log.read_bytes().replace(struct.pack("<d", stamp), struct.pack("<d", stamp + error_s)))
     with pytest.raises(MonitorError, match="damaged samples"):
         list(session.events())

@@ -14,7 +14,7 @@ from rigs.lsl_publishers import EPOC, PUBLISHERS, Outlet
 from wer_monitor.devices import files
 from wer_monitor.devices.errors import MonitorError
 from wer_monitor.devices.events import Kind, Mark
-from wer_monitor.devices.formats import grid
+from wer_monitor.devices.formats import grid, xdf_chunks
 from wer_monitor.devices.formats.recorded import Hints
 
 UTC = Hints(zone=datetime.UTC)
@@ -108,6 +108,14 @@ def test_xdf_reads_as_pyxdf_reads_it_with_its_clocks_gaps_and_markers():
     assert eeg.times - eeg.time == pytest.approx(expected["time_stamps"] - 570, abs=2e-3)
     assert by_electrode(eeg)["AF3"].tolist() == expected["time_series"][:, 3].tolist()
     assert [(round(mark.time - eeg.time, 2), mark.text) for mark in found[Mark]] == [(2.25, "=go")]
+
+
+def test_xdf_chunks_that_are_larger_than_a_batch_are_read_in_pieces(monkeypatch):
+    whole = read(emotiv_xdf(Path("a.xdf")))[Kind.EEG]
+    monkeypatch.setattr(xdf_chunks, "_BATCH_BYTES", 1000)
+    parts, (_, (track, _)) = read(Path("a.xdf"))[Kind.EEG], xdf_chunks.index(Path("a.xdf"))
+    assert (parts.times.tolist(), parts.values.tolist()) == (whole.times.tolist(), whole.values.tolist())
+    assert max(len(stamps) for stamps, _, _ in xdf_chunks.batches(Path("a.xdf"), track)) < 25
 
 
 def test_beats_and_separate_axes_do_not_depend_on_the_size_of_the_blocks(monkeypatch):
