@@ -13,7 +13,7 @@ demo: .venv/installed
 test: .venv/installed-dev
 	tests/isolated $(BIN)/pytest -q -n 2 --dist loadgroup $(TESTS)
 
-# The parsers' properties on fresh random input, for about ten minutes.
+# The parsers' properties on fresh random input, for some minutes.
 fuzz: .venv/installed-dev
 	tests/isolated $(BIN)/pytest -q -m hypothesis --hypothesis-profile long tests/test_any_input.py tests/devices/test_ble_packets.py tests/devices/test_e4_routes.py
 

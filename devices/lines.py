@@ -11,7 +11,7 @@ from .limits import MAX_LINE_CHARS
 
 
 def blocks(
-    name: str, file: IO[bytes], after: int = 0, errors: str = "replace", size: int = 2**16
+    name: str, file: IO[bytes], after: int = 0, errors: str = "replace", size: int = 2**17
 ) -> Iterator[tuple[int, str]]:
     """Past line `after`: the number of a block's first line, and its text. Lines end in LF."""
     with io.TextIOWrapper(file, "utf-8-sig", errors) as decoded:

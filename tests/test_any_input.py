@@ -91,6 +91,11 @@ def events_of(path):
     return list(files.read_together([path], Hints(zone=datetime.UTC)).events)
 
 
+@cache
+def whole_of(path):
+    return signals.joined(events_of(path))
+
+
 def check_chunk(chunk):
     assert chunk.values.shape == (len(chunk.times), chunk.stream.channels)
     assert 0 <= chunk.stream.rate_hz <= MAX_RATE_HZ
@@ -120,7 +125,7 @@ def test_a_damaged_recording_gives_events_in_order(sample, name, chance):
 @given(chance=SEEDS)
 def test_a_cut_recording_gives_the_samples_before_the_cut(sample, name, chance):
     path, contents = sample(name)
-    whole, file = signals.joined(events_of(path)), chance.choice(list(contents))
+    whole, file = whole_of(path), chance.choice(list(contents))
     file.write_bytes(contents[file][: chance.randrange(len(contents[file]))])
     with right_or_refused(path):
         for kind, part in signals.joined(events_of(path)).items():
@@ -128,7 +133,9 @@ def test_a_cut_recording_gives_the_samples_before_the_cut(sample, name, chance):
                 known = ~np.isnan(part.values)
                 # Nothing tells an E4's last number from the first digits of a longer one.
                 known[-1] &= name != "E4 folder"
-                assert np.array_equal(part.values[known], whole[kind].values[: len(part.values)][known])
+                errors = np.abs(part.values - whole[kind].values[: len(part.values)])[known]
+                # Separate axes are interpolated, at Unix times that are rounded to 0.2 µs.
+                assert errors.max(initial=0) <= (1e-4 if "streams" in name and kind is Kind.ACCELERATION else 0)
 
 
 NUMBERS = st.one_of(

@@ -11,9 +11,11 @@ import pytest
 import soundfile
 from rigs import xdf
 from rigs.command import COMMAND, refusal
+from rigs.damage import bounded
 from rigs.lsl_publishers import Outlet
 from rigs.signals import START
-from wer_monitor.devices import limits
+from wer_monitor.devices import files, limits
+from wer_monitor.devices.errors import MonitorError
 from wer_monitor.models.model import MAX_BYTES
 
 ROOT = Path(__file__).parents[1]
@@ -51,21 +53,12 @@ def write(text):
 ALIASES = "".join(f"{key}: &{key} [{f'*{last}, ' * 2000}]\n" for last, key in zip("abc", "bcd", strict=True))
 CASES = {
     "channels and rate in XDF": (wide_and_fast_xdf, "replay a", "1025 channels, and the limit is 1024", "20000 Hz"),
-    "channels in EDF": (lambda: edf(TOO_MANY, 100), "replay a", "the limit is 1024"),
-    "rate in EDF": (lambda: edf(1, TOO_FAST), "replay a", "the limit is 20000"),
-    "columns": (write("Cz,O1" + ",x" * TOO_MANY + "\n"), "replay a", "the limit is 1024"),
-    "rate of a table": (
-        write("time,Cz\n" + "".join(f"{at / TOO_FAST},1\n" for at in range(500))),
-        "replay a",
-        "the limit is 20000",
-    ),
     "rate of sound": (lambda: soundfile.write("a.wav", [0.0], 10**9), "replay a.wav", "from 4000 to 768000"),
     "line in a table": (
         lambda: sparse("a", "time,Cz\n" + "1.000,1\n" * 5000),
         "replay a",
         "line 5002: it is longer than the limit of 30000",
     ),
-    "line in an E4 export": (lambda: sparse("EDA.csv", f"{START}\n4\n1\n"), "replay .", "line 4: it is longer"),
     "line in labels": (
         lambda: sparse("a", "start,end,label\n", limits.MAX_LABEL_FILE_BYTES),
         f"export {SESSION} --labels a --out out",
@@ -88,6 +81,29 @@ def test_past_a_limit_the_command_refuses(case):
     capped = f"ulimit -d 400000; ulimit -t 10; exec {shlex.quote(COMMAND)} {arguments}"
     said = refusal(subprocess.run(["sh", "-c", capped], input="", capture_output=True, encoding="utf-8", timeout=120))
     assert all(message in said for message in messages), said
+
+
+ELSEWHERE = {
+    "channels in EDF": (lambda: edf(TOO_MANY, 100), "the limit is 1024"),
+    "rate in EDF": (lambda: edf(1, TOO_FAST), "the limit is 20000"),
+    "columns": (write("Cz,O1" + ",x" * TOO_MANY + "\n"), "the limit is 1024"),
+    "rate of a table": (
+        write("time,Cz\n" + "".join(f"{at / TOO_FAST},1\n" for at in range(500))),
+        "the limit is 20000",
+    ),
+    "line in an E4 export": (
+        lambda: Path("a").mkdir() or sparse("a/EDA.csv", f"{START}\n4\n1\n"),
+        "line 4: it is longer",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", ELSEWHERE)
+def test_the_other_readers_have_the_same_limits(case):
+    prepare, message = ELSEWHERE[case]
+    prepare()
+    with bounded(), pytest.raises(MonitorError, match=message):
+        list(files.read(Path("a")))
 
 
 def test_the_docs_state_every_limit():

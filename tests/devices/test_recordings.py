@@ -45,7 +45,7 @@ def test_real_files_read_as_mne_reads_them(data, name, label):
     assert found.stream.rate_hz == raw.info["sfreq"]
     assert found.stream.channels >= 19
     for electrode in ("Fp1", "Cz", "O2"):
-        assert by_electrode(found)[electrode] == pytest.approx(raw.get_data(label.format(electrode))[0] * 1e6, abs=1e-3)
+        assert np.abs(by_electrode(found)[electrode] - raw.get_data(label.format(electrode))[0] * 1e6).max() < 1e-3
 
 
 @pytest.mark.parametrize(("unit", "factor"), [("uV", 1), ("mV", 1e-3), ("V", 1e-6), ("", 1), ("uV", 1e-6)])
