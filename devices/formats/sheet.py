@@ -150,7 +150,9 @@ class Sheet(Cells):
             if line.strip() or line is last
         ]
         cells, length = shapes.pop()
-        usual = Counter(count for count, _ in shapes).most_common(1)[0][0] if shapes else len(self.labels) - 1
+        if not shapes:
+            return True
+        usual = Counter(count for count, _ in shapes).most_common(1)[0][0]
         return cells < usual or length < min((size for count, size in shapes if count == cells), default=0)
 
     def _at_once(

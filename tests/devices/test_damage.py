@@ -78,6 +78,12 @@ def test_a_value_that_would_overflow_is_a_missing_sample():
     assert read()[Kind.AUDIO].values.tolist() == [[0], [0.5]]
 
 
+def test_an_only_row_without_an_end_may_have_lost_digits():
+    FILE.write_text("Phone timestamp;RR-interval [ms]\n2023-11-14T22:13:21.000;80")
+    with pytest.raises(MonitorError, match="holds no samples"):
+        read()
+
+
 def test_a_marker_years_ahead_does_not_keep_a_replay_going(caplog):
     markers = Outlet("m", "Markers", "m", 0, format="string")
     xdf.write(FILE, (EEG, [1.0, 1.01], [[1], [2]], 0.0), (markers, [1.5, 1e8], ["near", "far"], 0.0))
