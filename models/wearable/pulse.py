@@ -126,5 +126,5 @@ def _peaks(wave: Floats) -> list[list[_Peak]]:
         # Under half the height of its neighbour, it is that beat's dicrotic wave. NaN fails here too.
         if nearest == _ALONE and top > 0 and top > highest / 2:
             offset = 0.5 * (left - right) / ((left - top) + (right - top))
-            peaks[second].append((index + offset - _AFTER - RATE_HZ // 2, shape, math.sqrt(power)))
+            peaks[int(second)].append((index + offset - _AFTER - RATE_HZ // 2, shape, math.sqrt(power)))
     return peaks
