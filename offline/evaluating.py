@@ -9,7 +9,7 @@ from ..devices.errors import MonitorError
 from ..models.card import Score
 from ..models.estimate import EMOTIONS, QUADRANTS
 from ..models.modalities import Modality
-from ..models.model import Model
+from ..models.model import AXES, Model
 from . import datasets, holdout, jobs, questions, recipes, skipping
 from .datasets import k_emophone
 from .datasets.sessions import Reading
@@ -67,7 +67,7 @@ def across(
 
 def of_model(model: Model, data: Sequence[Path], reading: Reading, plan: Plan, own: dict[str, Any]) -> Evaluation:
     task, vector = questions.task_for(model.modality, plan.task), Task(tuple(model.header.classes)).vector
-    if task in ("arousal", "valence") and task not in model.header.axes:
+    if task in AXES and task not in model.header.axes:
         raise MonitorError(
             f"{model.id} gives no {task}. It gives: {', '.join((*model.header.classes, *model.header.axes))}."
         )
@@ -113,7 +113,7 @@ def _of_k_emophone(root: Path, folds: int | str, plan: Plan) -> Evaluation:
     from .wearable.settings import Settings
 
     axis = (plan.task or "arousal").strip().lower()
-    if axis not in ("arousal", "valence") or plan.variations:
+    if axis not in AXES or plan.variations:
         raise MonitorError("K-EmoPhone has the tasks arousal and valence, and no --variations.")
     views = k_emophone.views(root)
     split = split_people({view.person: view.dataset for view in views}, folds)

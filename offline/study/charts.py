@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...devices.events import Floats
+from ...models.model import AXES
 from ..drawing import BLUE, GREY, ORANGE, Drawing, shortened
-from .findings import AXES, SERIES, Level, Locked
+from .findings import SERIES, Level, Locked
 from .visit import Visit
 
 _LINES = {"arousal": {"color": BLUE, "linestyle": "-"}, "valence": {"color": ORANGE, "linestyle": "--"}}

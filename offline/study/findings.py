@@ -12,11 +12,11 @@ from ...devices.events import Floats
 from ...devices.session.layout import is_unnamed, refuse_lookalikes
 from ...models.estimate import EMOTIONS
 from ...models.modalities import Modality
+from ...models.model import AXES
 from . import flags, means
 from .means import Mean
 from .visit import Visit
 
-AXES = ("arousal", "valence")
 SERIES = {
     **{axis: axis for axis in AXES},
     **{f"{modality}.{axis}": f"{axis}, {modality} alone" for modality in Modality for axis in AXES},

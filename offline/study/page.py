@@ -11,9 +11,10 @@ import numpy as np
 
 from ...devices.home import private_folder, write_private
 from ...models.features import Status
+from ...models.model import AXES
 from .. import drawing
 from . import charts, methods
-from .findings import AXES, MOST_MARKERS, SERIES, Findings, conditions_of, series_of
+from .findings import MOST_MARKERS, SERIES, Findings, conditions_of, series_of
 from .visit import BY_MARKER, Visit
 
 _MOST_LISTED = 200
