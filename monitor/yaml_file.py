@@ -24,7 +24,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise MonitorError(f"{path} is {_TOO_LARGE}, so it is no config or recipe.")
     try:
         node = yaml.compose(content, yaml.BaseLoader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         problem = str(error).replace('"<byte string>"', str(path))
         raise MonitorError(f"{path} is not valid YAML: {problem}") from error
     except RecursionError as error:

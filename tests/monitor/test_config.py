@@ -87,6 +87,7 @@ def test_a_path_counts_from_the_file(tmp_path):
         ("device: [cpu", "not valid YAML"),
         ('"\\ud800": 1', "line 2: a backslash here makes a character that is no text"),
         ('model: "C:\\0.onnx"', "Use single quotes"),
+        ('person: "\\U99999999"', "not valid YAML"),
         ("profiles: &a {x: *a}", "nested this deeply"),
     ],
 )
