@@ -189,11 +189,16 @@ def verify(recorded: Sequence[Session], worn: Mapping[str, Mapping[Kind, Chunk]]
             assert np.array_equal(chunks[kind].values, sent.values), f"{person} has {counts}.\n{monitor.said}"
         own = [one for one in monitor.records if one["person"] == person]
         assert [one["time"] for one in own] == [round(at, 3) for at in sessions.ticks_of(session)][: len(own)]
-        assert [one["elapsed"] for one in own if 0 < one["elapsed"] <= SECONDS] == [*range(1, SECONDS + 1)], person
+        # A first chunk of over a second reaches back past ticks that were given, as `elapsed` 0, while it was awaited.
+        start = next(number for number, one in enumerate(own) if one["elapsed"])
+        elapsed = [one["elapsed"] for one in own[start:]]
+        assert elapsed[0] == 1 or own[start]["time"] - own[start - 1]["time"] < 1.002, (person, elapsed)
+        assert set(np.diff(elapsed)) == {1}, (person, elapsed)
+        assert elapsed[-1] >= SECONDS
     samples = sum(len(sent.times) for chunks in worn.values() for sent in chunks.values())
     good = {one["person"] for one in monitor.records if command.wearable(one)["status"] == "ok"}
     print(f"  each of {samples} samples was recorded once; {sum(map(late_samples, recorded))} too late for their tick")
-    print(f"  each of {WEARERS * SECONDS} ticks was given, and {len(good)} people reached the status ok")
+    print(f"  nobody lacks a tick, and {len(good)} people reached the status ok")
 
 
 def late_samples(session: Session) -> int:
