@@ -15,6 +15,8 @@ from .track import Track, Window
 Shelf = Callable[[str], Model]
 """Gives the model that a swap names."""
 NO_SHELF: Shelf = dict[str, Model]().__getitem__
+_UNTICKED_S = 64
+"""Seconds without a tick, as in a computer's sleep, are taken so many at a time. More would stay in the heap."""
 
 
 class Engine:
@@ -82,11 +84,12 @@ class Engine:
             return [self._estimate(time, 0.0) for time in times]
         elapsed_s = [round(time - tick.origin, 3) for time in times]
         # Every second is worked through, ticked or not, so that the baseline does not depend on the tick rate.
+        while elapsed_s[0] > self._second + _UNTICKED_S + 1:
+            yield from self._work_through(tick.origin, range(self._second + 1, self._second + _UNTICKED_S + 1))
+            self._second += _UNTICKED_S
         first = self._second + 1
         seconds = range(first, int(elapsed_s[-1]) + 1)
-        by_track: list[list[Window]] = []
-        for track in self.tracks.values() if seconds else ():
-            by_track.append((yield from track.windows(tick.origin, seconds)))
+        by_track = (yield from self._work_through(tick.origin, seconds)) if seconds else []
         estimates: list[Estimate] = []
         for time, elapsed in zip(times, elapsed_s, strict=True):
             if int(elapsed) > self._second:
@@ -94,6 +97,12 @@ class Engine:
                 self._windows = [windows[self._second - first] for windows in by_track]
             estimates.append(self._estimate(time, elapsed))
         return estimates
+
+    def _work_through(self, origin: float, seconds: range) -> Work[list[list[Window]]]:
+        by_track: list[list[Window]] = []
+        for track in self.tracks.values():
+            by_track.append((yield from track.windows(origin, seconds)))
+        return by_track
 
     def _estimate(self, time: float, elapsed: float) -> Estimate:
         if not self._second:
