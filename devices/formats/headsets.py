@@ -40,7 +40,7 @@ _PLAIN = _Program("EEG table", (100.0, 128.0, 160.0, 200.0, 250.0, 256.0, 500.0,
 _EPOC = {"AF3", "AF4", "F3", "F4", "F7", "F8", "FC5", "FC6", "O1", "O2", "P7", "P8", "T7", "T8"}
 _TIME = r"time([ _]?stamps?)?([ _]*[(\[]?(s|sec|seconds|ms)[)\]]?)?"
 _NOTES = r"elements|markers?\d*|marker channel|markervalueint"
-_EXG = re.compile(r"exg channel (\d+)", re.IGNORECASE)
+_EXG = re.compile(r"exg channel (\d{1,6})", re.IGNORECASE)
 _UNIT = re.compile(r"(.*?)\s*(?:[(\[](.*)[)\]])?")
 _RATE = re.compile(r"sampl(?:e|ing) rate\W*(?:\w+_[\d.]+\W+)*?(?:eeg_)?(\d+(?:[.,]\d+)?)", re.IGNORECASE)
 _NO_SIGNAL = re.compile(rf"{_TIME}|{_NOTES}|.*\baux\b.*|", re.IGNORECASE)
@@ -104,7 +104,7 @@ def _old_openbci(path: Path, lines: list[str]) -> Sheet | None:
         return None
     cells = split(lines[at], separator_of(lines[at]))
     clock = next((column for column, cell in enumerate(cells) if ":" in cell), len(cells))
-    declared = re.search(r"number of channels = (\d+)", "\n".join(lines[:at]), re.IGNORECASE)
+    declared = re.search(r"number of channels = (\d{1,6})", "\n".join(lines[:at]), re.IGNORECASE)
     count = min(int(declared[1]), clock - 1) if declared else clock - 4
     labels = [f"EXG Channel {column - 1}" if 0 < column <= count else "" for column in range(len(cells))]
     if clock > count + 7 or (not declared and count not in (4, 8, 16)):

@@ -27,7 +27,7 @@ _NAMES = {
     "person": "participant subject",
 }
 _STANDARD = {word: name for name, words in _NAMES.items() for word in words.split()}
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
 _EXPECTED = (
     "A table of conditions has the columns marker and label. A table of spans has start, end or seconds, and label or "
     "valence and arousal. A FaceReader log has Video Time."

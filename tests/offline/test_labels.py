@@ -91,6 +91,7 @@ def test_a_table_of_spans_is_read_however_it_was_saved(session, text):
         ("start,end,label\n5,2,calm\n", "line 2"),
         ("start,end,label\n1:30,2:00,calm\n", "hours or minutes"),
         ("start,end,label\n5000,6000,calm\n", "lie outside"),
+        pytest.param(f"start,end,label\n1,{'9' * 5000}:00:00,calm\n", "not a number of seconds", id="endless hours"),
         ("start,end,valence\n0,9,3\n", "--scale"),
         ("start,onset,end,label\n0,1,9,calm\n", "two columns mean"),
     ],
