@@ -50,7 +50,12 @@ class Chunk:
 
     def between(self, start: float, end: float) -> Chunk | None:
         """The samples from `start` up to, but without, `end`."""
-        first, last = self.times.searchsorted((start, end))
+        earliest, latest = self.times.item(0), self.times.item(-1)
+        if start <= earliest and latest < end:
+            return self
+        if latest < start:
+            return None
+        first, last = self.times.searchsorted(start), self.times.searchsorted(end)
         return Chunk(self.stream, self.times[first:last], self.values[first:last]) if last > first else None
 
 

@@ -1,6 +1,7 @@
 """Devices and samples that come from other people's code, and are checked before anything trusts them."""
 
 import contextlib
+import math
 from collections.abc import Callable, Collection, Generator, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
@@ -48,7 +49,9 @@ def find(name: str) -> list[Sender]:
 
 def checked(stream: Stream, times: ArrayLike, values: ArrayLike) -> Chunk | None:
     """A copy, or None if it has no sample. What is not finite becomes NaN."""
-    _check_stream(stream := replace(stream, electrodes=tuple(stream.electrodes)))
+    if type(stream.electrodes) is not tuple:
+        stream = replace(stream, electrodes=tuple(stream.electrodes))
+    _check_stream(stream)
     try:
         stamps, rows = np.array(times, float, ndmin=1), np.array(values, float, ndmin=1)
     except (TypeError, ValueError) as error:
@@ -61,15 +64,16 @@ def checked(stream: Stream, times: ArrayLike, values: ArrayLike) -> Chunk | None
             f"{stream.kind} has {stamps.size} times and values of the shape {rows.shape}. "
             f"Give a row of {stream.channels} for each time."
         )
-    steps_s = np.diff(stamps)
-    if not (np.isfinite(stamps).all() and (steps_s >= 0).all()):
+    least_s = float(np.minimum.reduce(stamps[1:] - stamps[:-1], initial=math.inf))
+    if not (least_s >= 0 and math.isfinite(stamps.item(-1) - stamps.item(0))):
         raise MonitorError(f"The times of {stream.kind} must be finite, and must not run backwards.")
-    if stream.rate_hz and len(steps_s) > 3 and steps_s.min() * stream.rate_hz > 1.5:
+    if stream.rate_hz and len(stamps) > 4 and least_s * stream.rate_hz > 1.5:
         raise MonitorError(
-            f"{stream.kind} is declared at {stream.rate_hz:g} Hz, but its times are {steps_s.min():g} apart at least. "
+            f"{stream.kind} is declared at {stream.rate_hz:g} Hz, but its times are {least_s:g} apart at least. "
             "Give them in seconds, and the stream's true rate."
         )
-    return Chunk(stream, stamps, np.where(np.isfinite(rows), rows, np.nan))
+    rows[np.isinf(rows)] = np.nan
+    return Chunk(stream, stamps, rows)
 
 
 @lru_cache(256)

@@ -6,12 +6,13 @@ from datetime import timedelta, timezone, tzinfo
 from ..devices.electrodes import standard_name
 from ..devices.errors import MonitorError
 from ..devices.formats.recorded import Hints
+from ..devices.limits import MAX_RATE_HZ
 from ..devices.lsl.custom import SKIP
 
 
 def hints_of(electrodes: str | None, sample_rate: float | None, zone: str | None) -> Hints:
-    if sample_rate is not None and not 1 <= sample_rate <= 100_000:
-        raise MonitorError(f"--sample-rate {sample_rate:g} is no rate in Hz, such as 128.")
+    if sample_rate is not None and not 1 <= sample_rate <= MAX_RATE_HZ:
+        raise MonitorError(f"--sample-rate {sample_rate:g} is no rate from 1 to {MAX_RATE_HZ} Hz, such as 128.")
     places = () if electrodes is None else _electrodes(electrodes)
     return Hints(places, sample_rate, None if zone is None else _zone(zone))
 

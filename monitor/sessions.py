@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
+import numpy as np
+
 from ..devices.errors import MonitorError
 from ..devices.events import Event, SetBaseline, Swap, Tick, UseBaseline
 from ..devices.files import read_together
@@ -24,6 +26,8 @@ from .run import Options, Source
 from .sources import paced, played
 from .targets import check_file
 
+_WARM_HEAP_BYTES = 2**23
+
 
 def session_among(paths: Sequence[Path], hints: Hints) -> Session | None:
     if session := next(filter(None, map(Session.at, paths)), None):
@@ -37,6 +41,9 @@ def session_among(paths: Sequence[Path], hints: Hints) -> Session | None:
 def sources_of(
     paths: Sequence[Path], hints: Hints, config: Config, options: Options, duration_s: float | None, speed: float | None
 ) -> list[Source]:
+    # Once glibc has freed a block of this size, it stops handing each block's arrays back to the system. That would be
+    # a quarter of a replay's time.
+    np.empty(_WARM_HEAP_BYTES, np.uint8)
     if session := session_among(paths, hints):
         source = _of_session(session, config, options, duration_s)
     else:

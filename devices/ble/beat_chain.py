@@ -15,6 +15,8 @@ _BEATLESS_S = 3.0
 """Packets without a beat are usual, but not for this long."""
 _JITTER_S, _SHORTEST_PACE_S = 0.15, 0.25
 _HOLE_S = 0.01
+_PACES = 10
+"""So many waits between packets must differ before the pace does. Fewer would take a spell of losses for a pace."""
 
 
 class BeatChain:
@@ -26,7 +28,7 @@ class BeatChain:
     """
 
     def __init__(self, pace_s: float = 1.0) -> None:
-        self._paces_s = deque([pace_s], maxlen=9)
+        self._paces_s = deque([pace_s] * _PACES, maxlen=2 * _PACES + 1)
         self._longest_s = deque([0.0], maxlen=4)
         self._held: list[Sequence[float]] = []
         self._arrival = self._released = self._beat_heard = math.nan

@@ -63,7 +63,8 @@ def _xml(fields: Fields) -> bytes:
 def _filled(element: Element, content: Any) -> Element:
     if not hasattr(content, "items"):
         # XML cannot hold control characters, not even escaped.
-        element.text = "".join(letter if letter.isprintable() else "?" for letter in str(content))
+        text = str(content)
+        element.text = text if text.isprintable() else "".join(one if one.isprintable() else "?" for one in text)
         return element
     for tag, value in content.items():
         for one in value if isinstance(value, list) else [value]:  # pyright: ignore[reportUnknownVariableType]

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from .. import units
 from ..electrodes import standard_name
 from ..events import Kind
+from ..limits import MAX_CHANNELS
 
 KINDS = {
     "eeg": Kind.EEG,
@@ -28,7 +29,7 @@ UNITS = {
 }
 SKIP = "skip"
 """In place of a label: the channel is no electrode."""
-_Names = Annotated[tuple[str, ...], Field(max_length=1024)]
+_Names = Annotated[tuple[str, ...], Field(max_length=MAX_CHANNELS)]
 
 
 class Custom(BaseModel):

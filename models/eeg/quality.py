@@ -8,10 +8,11 @@ from typing import cast
 import numpy as np
 
 from ...devices.events import Floats, Stream
+from ...devices.limits import MAX_RATE_HZ
 from ..features import Measures, Signal, Status
 from . import faults
 from .nodes import SITE_OF, WINDOW_S
-from .segments import FASTEST_HZ, PER_SECOND, SLOWEST_HZ
+from .segments import PER_SECOND, SLOWEST_HZ
 
 SEGMENTS = WINDOW_S * PER_SECOND
 RECENT = 3 * PER_SECOND
@@ -45,11 +46,11 @@ _WORDS = {
 
 
 def refusal_of(stream: Stream) -> Signal | None:
-    if SLOWEST_HZ <= stream.rate_hz <= FASTEST_HZ:
+    if SLOWEST_HZ <= stream.rate_hz <= MAX_RATE_HZ:
         return None
     return Signal(
         Status.POOR_SIGNAL,
-        f"the EEG comes at {stream.rate_hz:g} Hz, and its bands need {SLOWEST_HZ} to {FASTEST_HZ} Hz; "
+        f"the EEG comes at {stream.rate_hz:g} Hz, and its bands need {SLOWEST_HZ} to {MAX_RATE_HZ} Hz; "
         "send the raw signal at such a rate",
     )
 

@@ -9,7 +9,7 @@ from ...devices.events import Chunk, Floats, Ints, Stream
 from . import faults
 from .nodes import BANDS_HZ
 
-SLOWEST_HZ, FASTEST_HZ = 100, 20_000
+SLOWEST_HZ = 100
 LAG_S = 0.5
 PER_SECOND = 2
 COLUMNS = len(BANDS_HZ) + 2

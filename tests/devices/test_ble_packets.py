@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from rigs import muse_radio, polar_radio, strap_radio
@@ -64,6 +64,8 @@ def test_an_hour_of_beats_stays_end_to_end_and_on_the_clock(bpm, fast, pace_s):
     assert np.abs(stamps - intervals_s.cumsum() * fast).max() < 0.9
 
 
+@example(40, {10, 12, 14, 19, 22})
+@example(41, {17, 19, 20, 21, 23, 25, 27})
 @given(st.integers(40, 180), st.sets(st.integers(3, 50), min_size=1, max_size=8))
 def test_beats_across_lost_packets_are_never_adjacent(bpm, lost):
     intervals_s = whole_seconds(numbered(bpm, bpm))

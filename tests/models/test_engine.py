@@ -254,6 +254,6 @@ def test_an_untested_device_is_named_and_trusted_less(model):
 
 @pytest.mark.parametrize("second", [65, 66, 129, 200])
 def test_a_tick_after_a_long_pause_reads_as_if_every_second_had_had_one(model, second):
-    chunks = signals.simulated(200)
+    chunks = simulated(200)
     (found,) = Engine([model], "p").run([*chunks.values(), Tick(np.array([START + second]), START)])
-    assert found.modalities == signals.estimates(model, chunks)[second - 1].modalities
+    assert found.modalities == estimates(model, chunks)[second - 1].modalities
