@@ -141,17 +141,21 @@ class Stamper:
 
     def add(self, block: Block) -> tuple[Floats, Floats]:
         """Stamps (n,) and values (n, 1), of which there may be none yet."""
-        # A few blocks between two overflows cannot be placed, and are lost with them.
-        blocks, self._held = [block] if block.after_loss else [*self._held, block], []
-        if self._converter and (block.after_loss or 1 < len(blocks) < _HELD_BLOCKS):
-            self._held = blocks
+        blocks = [*self._held, block]
+        self._held = []
+        if self._converter and block.after_loss:
+            # A single block between two overflows cannot be placed, and is lost with them.
+            blocks, self._held = blocks[:-1] if len(blocks) > 2 else [], [block]
+        elif 1 < len(blocks) < _HELD_BLOCKS:
+            blocks, self._held = [], blocks
+        if not blocks:
             return np.empty(0), np.empty((0, 1))
         frames = np.concatenate([one.frames for one in blocks])
         if self._converter is None or len(blocks) > 1:
             self._restart(blocks)
             self._converter = audio.Converter(self._rate_hz)
         self._taken_s += len(frames) / self._rate_hz
-        self._lags_s.append(block.arrived_s - self._start_s - self._taken_s)
+        self._lags_s.append(blocks[-1].arrived_s - self._start_s - self._taken_s)
         values = self._converter.convert(frames)
         first, self._count = self._count, self._count + len(values)
         return self._start_s + np.arange(first, self._count, dtype=np.float64) / audio.RATE_HZ, values

@@ -14,10 +14,10 @@ from . import audio
 from .electrodes import NAMES
 from .errors import MonitorError
 from .events import Chunk, Kind, Stream
+from .limits import MAX_RATE_HZ
 from .link import Link, RouteError, Sender
 
 GROUP = "wer_monitor.devices"
-_MOST_HZ = 100_000
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ def _check_stream(stream: Stream) -> None:
     kind, electrodes = stream.kind, stream.electrodes
     if not any(kind is known for known in Kind):
         raise MonitorError(f"A stream's kind is one of: {', '.join(f'Kind.{known.name}' for known in Kind)}.")
-    if not (0 < stream.rate_hz <= _MOST_HZ if kind is not Kind.BEATS else stream.rate_hz == 0):
-        raise MonitorError(f"A stream has a rate of up to {_MOST_HZ:,} Hz, and beats alone have the rate 0.")
+    if not (0 < stream.rate_hz <= MAX_RATE_HZ if kind is not Kind.BEATS else stream.rate_hz == 0):
+        raise MonitorError(f"A stream has a rate of up to {MAX_RATE_HZ:,} Hz, and beats alone have the rate 0.")
     if kind is Kind.AUDIO and stream.rate_hz != audio.RATE_HZ:
         raise MonitorError(f"Sound must come at {audio.RATE_HZ} Hz. Resample it, for one with soxr.")
     if bool(electrodes) != (kind is Kind.EEG) or len({*electrodes} & {*NAMES}) < len(electrodes):

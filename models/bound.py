@@ -1,5 +1,6 @@
 """Runs a graph on buffers that stay on its device, in batches padded to a few sizes: what CUDA graphs need."""
 
+import queue
 import weakref
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,8 @@ _WARM_UPS = 4
 _TYPES = {"tensor(double)": np.float64, "tensor(int64)": np.int64}
 _thread = ThreadPoolExecutor(1, "gpu")
 """ONNX Runtime keeps CUDA graphs by thread, and a capture fails if another thread uses the GPU meanwhile."""
+_unused = queue.SimpleQueue[object]()
+"""What that thread is to free. A finalizer can run anywhere, also inside `submit`, and so cannot call that."""
 
 
 class _Size:
@@ -49,7 +52,8 @@ class Bound:
     def __init__(self, session: Any, device: Device) -> None:
         self.device = device
         self._sizes: dict[int, _Size] = {}
-        weakref.finalize(self, _thread.submit, self._sizes.clear).atexit = False
+        weakref.finalize(self, _unused.put, self._sizes).atexit = False
+        _thread.submit(_free_unused)
         for rows in SIZES:
             self._sizes[rows] = _thread.submit(_Size, session, device, rows).result()
 
@@ -57,3 +61,8 @@ class Bound:
         """`values` has at most `SIZES[-1]` rows."""
         size = self._sizes[next(rows for rows in SIZES if rows >= len(values))]
         return _thread.submit(size.run, outputs, values).result()
+
+
+def _free_unused() -> None:
+    while not _unused.empty():
+        _unused.get()

@@ -1,7 +1,9 @@
 """Runs a model's graph on the device that was asked for, and on the CPU where `auto` finds that CUDA fails."""
 
+import ctypes
 import logging
 import os
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,8 @@ PARITY = 1e-6
 _CACHED_VALUES = 2**15
 """Larger batches fall out of the processor's cache, and are slower."""
 _TRIED_ROWS = 7
+_loading = threading.Lock()
+"""Opening one session on the GPU would break the capture of another's CUDA graphs."""
 
 
 class Runner:
@@ -30,6 +34,7 @@ class Runner:
         self._path, self._session = path, open_session(path)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self._bound: Bound | None = None
+        self._gpu_session: Any = None
         self._wanted = Device.CPU
 
     @property
@@ -43,7 +48,8 @@ class Runner:
             if device is Device.AUTO and os.environ.get(FORCE_BOUND):
                 self._bound = self._checked(Bound(self._session, Device.CPU), examples)
             elif device is not Device.CPU:
-                self._bound = self._checked(Bound(open_cuda_session(self._path), Device.CUDA), examples)
+                with _loading:
+                    self._bound = self._on_cuda(examples)
         except NoCuda:
             if device is Device.CUDA:
                 raise
@@ -61,6 +67,23 @@ class Runner:
     def _on_cpu(self, outputs: Sequence[str], values: Floats) -> list[Any]:
         return self._session.run(outputs, {"features": np.asarray(values, np.float64)})
 
+    def _on_cuda(self, examples: Floats) -> Bound:
+        """ONNX Runtime captures CUDA graphs only of a model that has a CUDA kernel for every node."""
+
+        def bound(graphs: bool) -> Bound:
+            self._gpu_session = open_cuda_session(self._path, graphs)
+            return self._checked(Bound(self._gpu_session, Device.CUDA), examples)
+
+        try:
+            return bound(graphs=True)
+        except NoCuda:
+            raise
+        except Exception as error:
+            cause = self._abandon(error)
+        plain = bound(graphs=False)
+        log.warning("%s runs on the GPU without CUDA graphs (%s).", self._path.name, cause)
+        return plain
+
     def _checked(self, bound: Bound, examples: Floats) -> Bound:
         outputs = [output.name for output in self._session.get_outputs()]
         values = np.resize(examples, (_TRIED_ROWS, examples.shape[1]))
@@ -74,11 +97,16 @@ class Runner:
         return bound
 
     def _give_up(self, error: Exception) -> None:
-        cause = str(error).strip().partition("\n")[0][:300]
+        cause = self._abandon(error)
         if self._wanted is Device.CUDA:
             raise MonitorError(f"CUDA has failed on {self._path} ({cause}). Use --device auto or --device cpu.")
         self._bound = None
         log.warning("CUDA has failed (%s). %s goes on on the CPU.", cause, self._path.name)
+
+    def _abandon(self, error: Exception) -> str:
+        """Gives the cause. The session is never freed, even at exit: after a CUDA error, that aborts the process."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._gpu_session))
+        return str(error).strip().partition("\n")[0][:300]
 
 
 def _in_parts(

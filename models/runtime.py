@@ -55,14 +55,14 @@ def open_session(path: Path, weights: Mapping[str, Any] | None = None) -> Any:
         ) from error
 
 
-def open_cuda_session(path: Path) -> Any:
+def open_cuda_session(path: Path, graphs: bool) -> Any:
     """Its constants, the reference subgraph among them, are worked out once and stay on the GPU."""
     ort = library()
     if cause := _without_cuda(ort):
         raise NoCuda(cause)
     _load_cuda()
     # TF32 would reorder near-tied neighbours.
-    providers = [(_CUDA, {"use_tf32": 0, "enable_cuda_graph": 1}), _CPU]
+    providers = [(_CUDA, {"use_tf32": 0, "enable_cuda_graph": int(graphs)}), _CPU]
     session = ort.InferenceSession(str(path), _options(), providers=providers, enable_fallback=0)
     # CUDA is listed as available even where it cannot load; only the session knows.
     if _CUDA not in session.get_providers():

@@ -6,6 +6,7 @@ import logging
 import queue
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 
 from ..devices.errors import MonitorError
@@ -37,6 +38,8 @@ class Live:
         self._inbox: Inbox = queue.SimpleQueue()
         self._stop = threading.Event()
         self._captures: list[threading.Thread] = []
+        self.left = deque[Event]()
+        """Stamped, but not yet given. Once the events are closed, it has all that had arrived."""
 
     def now(self) -> float:
         return self._timeline.clock.at(time.monotonic())
@@ -65,20 +68,28 @@ class Live:
             if isinstance(arrived, Exception):
                 raise arrived
             # In the order of arrival: an output that stalls changes when estimates appear, not what they say.
-            yield from timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
-            if arrived:
-                yield from timeline.stamp(arrived)
+            self.left += timeline.ticks(arrived.arrived_s if arrived else time.monotonic())
+            self.left += timeline.stamp(arrived) if arrived else ()
+            while self.left:
+                yield self.left.popleft()
             if not timeline.owners and time.monotonic() - started_s > max(self._duration_s, _SHORTEST_SEARCH_S):
                 raise MonitorError(self._search.report())
 
     def _hang_up(self) -> None:
         self._stop.set()
+        self.left += self._waiting()
         if self._tallies:
             self._tallies.end(self.now())
             log.info("Received:%s", self._tallies)
         deadline_s = time.monotonic() + _HANG_UP_S
         for thread in self._captures:
             thread.join(max(0.0, deadline_s - time.monotonic()))
+
+    def _waiting(self) -> Iterator[Event]:
+        for _ in range(0 if self._timeline.finished else self._inbox.qsize()):
+            if not isinstance(arrived := self._inbox.get(), Exception):
+                yield from self._timeline.stamp(arrived)
+        yield from self._timeline.end()
 
     def _capture(self, sender: Sender) -> None:
         self._senders[sender.address] = sender

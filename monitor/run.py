@@ -71,6 +71,8 @@ class Source:
     wait: Callable[[Tick], None] | None = None
     """Returns when a tick that is played is due."""
     speed: float = 1.0
+    left: Sequence[Event] = ()
+    """Filled when live events are closed, with what is yet to be recorded."""
     device_of: Callable[[Stream], str] | None = None
     """Given where a person is there now, to be prompted and to have their baseline kept."""
     models: Sequence[Path] = ()
@@ -148,6 +150,8 @@ def opened(sources: Sequence[Source], options: Options) -> Generator[Run]:
         each = {running: source.events for running, source in zip(people, sources, strict=True)}
         apart = sources[0].command == "start" and len(people) > 1
         mixed = together.side_by_side(each) if apart else together.by_turns(each, sources[0].wait)
+        for running, source in zip(people, sources, strict=True):
+            stack.callback(running.keep, source.left)
         # Other programs are told of the end first: hanging up on devices can take seconds.
         with contextlib.closing(mixed), programs:
             yield replace(run, estimates=_passed_on(mixed, outputs))

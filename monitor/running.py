@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..devices.errors import MonitorError
@@ -93,6 +93,12 @@ class Running:
             self.recorder.add(Given(event, estimates) if isinstance(event, Tick) else event)
         for watcher in self.watchers:
             watcher(event, estimates)
+
+    def keep(self, left: Iterable[object]) -> None:
+        """The samples and markers among what was still waiting when the run ended go into the session."""
+        for event in left:
+            if self.recorder and isinstance(event, Chunk | Mark):
+                self.recorder.add(event)
 
     def rest(self, rest: SetBaseline) -> None:
         """The one that the user has named in advance."""

@@ -43,7 +43,7 @@ def live(
         search = Search(chosen, named, lambda routes: survey(routes, config), asking, taken)
         markers = None if [name.lower() for name in own.markers] == ["none"] else own.markers
         loop = Live(search, config.rate_hz, duration_s or math.inf, markers, bool(options.record))
-        source = Source("start", loop.events(), modalities_for(chosen.values()), own, loop.now)
+        source = Source("start", loop.events(), modalities_for(chosen.values()), own, loop.now, left=loop.left)
         found.append(replace(source, device_of=loop.device_of, models=person.model, baseline=person.baseline))
     return found
 

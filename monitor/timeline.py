@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -25,6 +26,8 @@ _HOLD_S, _FIRST_HOLD_S = 2.0, 1.0
 
 The ticks wait for a run's first samples, so those are held no longer than a tick.
 """
+_LONGEST_STALL_S = SILENCE_S if sys.platform == "win32" else 60.0
+"""A longer pause is taken for a sleep, whose backlog cannot be placed. On Windows nothing else shows one."""
 _BEHIND_FOR_S = 10.0
 _BATCH_OF_BEATS_S = 15.0
 """Optical sensors send their intervals several seconds at a time."""
@@ -89,7 +92,7 @@ class Timeline:
         self.clock.make_up_for_sleep()
         before_s, self._now_s = self._now_s, max(self._now_s, now_s)
         # Where the monotonic clock goes on during a sleep, only the leap in the times of these calls shows one.
-        woke = before_s <= self.clock.woke_s < now_s or now_s - before_s > SILENCE_S
+        woke = before_s <= self.clock.woke_s < now_s or now_s - before_s > _LONGEST_STALL_S
         for address, held in [*self._held.items()]:
             if woke or now_s - held[0].arrived_s >= self._hold_s:
                 yield from self._release(address)
@@ -100,7 +103,9 @@ class Timeline:
 
     def stamp(self, arrived: Samples | Press | Marker) -> Iterator[Chunk | Mark | Tick]:
         if isinstance(arrived, Marker):
-            yield Mark(self.clock.at(arrived.happened_s), arrived.text, arrived.source)
+            # From its arrival, since one that was sent during a sleep can seem to be from before it.
+            time = self.clock.at(arrived.arrived_s) - (arrived.arrived_s - arrived.happened_s)
+            yield Mark(time, arrived.text, arrived.source)
             return
         address = arrived.address
         connection = self._connections.get(address)
@@ -126,6 +131,11 @@ class Timeline:
             self._held[address].append(arrived)
         else:
             yield self._chunk(connection, arrived)
+
+    def end(self) -> Iterator[Chunk | Mark | Tick]:
+        """What is still held."""
+        for address in [*self._held]:
+            yield from self._release(address)
 
     def _ticks(self, now_s: float) -> Iterator[Tick]:
         if self._furthest - self.clock.at(now_s) > _AHEAD_S and not self._held:

@@ -64,6 +64,7 @@ def side_by_side(people: Mapping[Running, Iterable[Event]]) -> Batches:
     """For live ones. Nobody waits for another's device or tick, or loses their measurement to its failure."""
     arrived, stop = queue.SimpleQueue[tuple[Running, _Arrival]](), threading.Event()
     failed: list[str] = []
+    waiting = {running: deque[_Arrival]() for running in people}
 
     def follow(running: Running, events: Iterable[Event]) -> None:
         whose.set(running.person)
@@ -83,7 +84,7 @@ def side_by_side(people: Mapping[Running, Iterable[Event]]) -> Batches:
         thread.start()
     try:
         while not all(running.ended for running in people):
-            waiting = _gathered(arrived)
+            _gather(arrived, waiting, least=1)
             while due := [
                 _as(running, _step(running, own), failed)
                 for running, own in waiting.items()
@@ -98,18 +99,21 @@ def side_by_side(people: Mapping[Running, Iterable[Event]]) -> Batches:
         stop.set()
         for thread in threads:
             thread.join()
+        _gather(arrived, waiting, least=0)
+        for running, own in waiting.items():
+            running.keep(own)
     if failed:
         raise MonitorError(_FAILED.format(", ".join(failed)))
 
 
-def _gathered(arrived: queue.SimpleQueue[tuple[Running, _Arrival]]) -> dict[Running, deque[_Arrival]]:
-    """All that is there, once anything is."""
-    waiting: dict[Running, deque[_Arrival]] = {}
+def _gather(
+    arrived: queue.SimpleQueue[tuple[Running, _Arrival]], waiting: Mapping[Running, deque[_Arrival]], least: int
+) -> None:
+    """All that is there. It waits a moment for the `least`."""
     with contextlib.suppress(queue.Empty):
-        for _ in range(max(1, arrived.qsize())):
+        for _ in range(max(least, arrived.qsize())):
             running, arrival = arrived.get(timeout=_WAIT_S)
-            waiting.setdefault(running, deque()).append(arrival)
-    return waiting
+            waiting[running].append(arrival)
 
 
 def _step(running: Running, waiting: deque[_Arrival]) -> Work[list[Estimate]]:

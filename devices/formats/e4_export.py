@@ -5,6 +5,7 @@ HR.csv and IBI.csv are not read: the vendor's detector drops most beats under st
 
 import heapq
 import logging
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -122,6 +123,6 @@ def _marks(file: Member) -> list[Chunk | Mark]:
     for line, (cell, *_) in rows_in(file.blocks(), 1):
         if (time := cells.moment(line, cell)) is not None:
             marks.append(Mark(time, e4.BUTTON))
-        elif marks:
-            raise cells.error(line, f"{cell[:40]!r} is not a time. Mend or delete that line.")
+        elif marks or re.search(r"\d:\d\d:\d\d", cell):
+            raise cells.error(line, f"{cell[:40]!r} is not a time in UTC or with an offset. Mend or delete that line.")
     return in_order(marks)

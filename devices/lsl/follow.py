@@ -54,6 +54,7 @@ class Follower:
         """Each stream is picked up whenever it appears, so one that comes late or restarts costs the others nothing."""
         taps: dict[Hashable, _Tap] = {}
         axes = Axes()
+        self._tried_s.clear()
         with directory.opened() as published:
             while True:
                 if len(taps) < self.parts:

@@ -72,7 +72,7 @@ class _Sensor:
 
 
 class Sums:
-    """Each sample is touched once, when its second is summed. A second that arrives late counts from then on.
+    """Each sample is touched once, when its second is summed. One that is up to 3 min late counts from then on.
 
     The first device to give a pulse wave, EDA, temperature or motion keeps that part: levels and scales differ between
     devices, and a switch would look like a change in the person. Beats are the same from any, so all of them count.

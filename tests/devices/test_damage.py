@@ -104,3 +104,10 @@ def test_an_impossible_time_in_a_session(kind, error_s):
     log.write_bytes(log.read_bytes().replace(struct.pack("<d", stamp), struct.pack("<d", stamp + error_s)))
     with pytest.raises(MonitorError, match="damaged samples"):
         list(session.events())
+
+
+def test_tags_with_an_abbreviated_time_zone_do_not_pass_for_a_title():
+    signals.write_export(FILE, signals.simulated(1))
+    (FILE / "tags.csv").write_text("2023-11-14 22:13:20 BST\n")
+    with pytest.raises(MonitorError, match=r"tags.csv, line 1: .* is not a time"):
+        read()

@@ -99,3 +99,12 @@ def test_neither_drift_nor_a_stall_becomes_part_of_an_overflow(ppm):
         for index in (*range(500), *range(503, 510))
     ]
     assert np.diff(np.concatenate(stamps[-10:])).max() == pytest.approx(0.6, abs=0.01)
+
+
+def test_the_sound_between_frequent_overflows_is_kept():
+    stamper, silence = route.Stamper(16_000), np.zeros((3200, 1), np.float32)
+    blocks = [route.Block(silence, (index + index // 4) / 5, index % 4 == 0) for index in range(101)]
+    stamps = np.concatenate([stamper.add(block)[0] for block in blocks])
+    assert len(stamps) == 100 * 3200
+    assert np.diff(stamps).min() > 0
+    assert stamps[-1] == pytest.approx(blocks[-2].arrived_s, abs=0.01)

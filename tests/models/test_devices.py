@@ -11,15 +11,20 @@ from wer_monitor.models import bound, runner
 from wer_monitor.models.engine import Engine
 from wer_monitor.models.features import Features
 from wer_monitor.models.model import BUNDLED, Model
-from wer_monitor.models.runtime import Device
+from wer_monitor.models.runtime import Device, NoCuda, open_session
 
 
 def padded(name):
+    try:
+        return Model(BUNDLED[name], Device.CUDA)
+    except NoCuda:
+        return forced(name)
+
+
+def forced(name):
     with pytest.MonkeyPatch.context() as patch:
-        if (model := Model(BUNDLED[name])).device is Device.CPU:
-            patch.setenv(runner.FORCE_BOUND, "1")
-            model = Model(BUNDLED[name])
-    return model
+        patch.setenv(runner.FORCE_BOUND, "1")
+        return Model(BUNDLED[name])
 
 
 def windows(model, count, seed=0):
@@ -75,7 +80,7 @@ def fail(*_):
 
 
 def test_a_failure_in_mid_run_costs_no_estimate_under_auto(monkeypatch, caplog):
-    chunks, model = signals.simulated(60), padded("wearable")
+    chunks, model = signals.simulated(60), forced("wearable")
     found = []
     for estimate in Engine([model], "p").run(with_ticks(chunks.values(), block_s=1)):
         found.append(estimate)
@@ -99,7 +104,16 @@ def test_a_failure_ends_a_run_that_insists_on_cuda(monkeypatch):
 def test_a_size_that_gives_stale_results_is_not_used(monkeypatch, caplog):
     run = bound._Size.run
     monkeypatch.setattr(bound._Size, "run", lambda self, names, values: run(self, names, values * (len(values) != 64)))
-    model = padded("wearable")
+    model = forced("wearable")
     assert "a batch of 64 gives other results than on the CPU" in caplog.text
     batch = windows(model, 64)
     assert model.predict(batch).classes.tolist() == Model(model.path, Device.CPU).predict(batch).classes.tolist()
+
+
+def test_a_model_that_cannot_be_captured_runs_bound_without_cuda_graphs(monkeypatch, caplog, runs):
+    monkeypatch.setattr(runner, "open_cuda_session", lambda path, graphs: fail() if graphs else open_session(path))
+    monkeypatch.setattr(runner, "Bound", lambda session, _: bound.Bound(session, Device.CPU))
+    model = Model(BUNDLED["wearable"], Device.CUDA)
+    assert "wearable.onnx runs on the GPU without CUDA graphs (CUDA failure 719" in caplog.text
+    model.predict(windows(model, 3))
+    assert runs[-1] == 8

@@ -1,4 +1,5 @@
 import math
+import sys
 from unittest import mock
 
 import numpy as np
@@ -125,3 +126,20 @@ def test_what_was_waiting_before_a_night_keeps_its_time(night):
     marker = Marker("go", "task", night.monotonic(10.2), night.monotonic(10.3))
     *_, mark = *timeline.ticks(marker.arrived_s), *timeline.stamp(marker)
     assert mark.time == pytest.approx(START + 10.2, abs=1e-4)
+
+
+def test_a_marker_that_was_sent_during_a_night_stays_in_it(night):
+    timeline = asleep(night)
+    turn(timeline, night, 28_810.6)
+    arrived_s = night.monotonic(28_811)
+    (mark,) = timeline.stamp(Marker("go", "task", arrived_s - 5, arrived_s))
+    assert mark.time == pytest.approx(START + 28_806, abs=1e-4)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there a stall cannot be told from a sleep")
+def test_a_stall_keeps_its_backlog_and_its_ticks():
+    timeline, events = Timeline(1, 100, 0), []
+    for second in range(30):
+        events += sent(timeline, "band", PULSE, second, 20 if 10 <= second < 20 else second + 1)
+    assert ends_of(events, PULSE) - timeline.clock.at(0) == pytest.approx(np.arange(1, 31), abs=0.01)
+    assert np.diff(ticks_of(events)[-28:]) == pytest.approx(1)

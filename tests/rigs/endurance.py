@@ -16,7 +16,7 @@ import psutil
 from wer_monitor.devices import clock
 from wer_monitor.devices.events import Tick
 from wer_monitor.devices.formats.recorded import Hints
-from wer_monitor.devices.link import Samples
+from wer_monitor.devices.link import SILENCE_S, Samples
 from wer_monitor.devices.session.tally import Tallies
 from wer_monitor.models.features import Status
 from wer_monitor.models.modalities import NEEDS, Modality
@@ -101,6 +101,8 @@ class Ordeal:
         options = run.Options(person="p01", record=folder)
         with (
             mock.patch.object(clock, "time", self.computer.time),
+            # As on Windows, whose monotonic clock goes on during a sleep.
+            mock.patch("wer_monitor.monitor.timeline._LONGEST_STALL_S", SILENCE_S),
             run.opened([source], options) as opened,
             self.out.open("wb") as file,
         ):
