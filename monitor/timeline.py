@@ -26,7 +26,7 @@ _HOLD_S, _FIRST_HOLD_S = 2.0, 1.0
 
 The ticks wait for a run's first samples, so those are held no longer than a tick.
 """
-_LONGEST_STALL_S = SILENCE_S if sys.platform == "win32" else 60.0
+_LONGEST_STALL_S = {"win32": SILENCE_S}.get(sys.platform, 60.0)
 """A longer pause is taken for a sleep, whose backlog cannot be placed. On Windows nothing else shows one."""
 _BEHIND_FOR_S = 10.0
 _BATCH_OF_BEATS_S = 15.0

@@ -31,7 +31,7 @@ def test_a_researcher_watches_marks_rates_swaps_and_takes_a_baseline(browser, tm
         expect(page.locator(".head .good")).to_have_count(8)
         for name in ("timeline", "traces"):
             inked = f"$('{name}').getContext('2d').getImageData(120, 20, 200, 150).data.filter(Boolean).length"
-            assert page.evaluate(inked) > 500
+            monitor.wait_for(lambda inked=inked: page.evaluate(inked) > 500)
 
         page.get_by_label("Marker", exact=True).fill(HOSTILE)
         page.keyboard.press("Enter")
