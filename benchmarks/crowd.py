@@ -40,6 +40,4 @@ def paced(people: int, seconds: int) -> None:
 
 def measure(folder: Path) -> None:
     paced(100, 60)
-    paced(1000, 330)
-    _, peak_mb = ordeals.timed("demo", "--people=1000", "--duration=1000", "--speed=19")
-    print(f"1000 wearers after 1000 s, when all their buffers are full: {peak_mb:.0f} MB")
+    paced(1000, 330)  # By then every buffer is full, except the dashboard's hour.

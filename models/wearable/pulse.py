@@ -102,7 +102,8 @@ def _measure(raw: Floats) -> tuple[list[list[float]], list[list[_Peak]]]:
 
 def _filtered(raw: Floats, taps: Floats, count: int) -> Floats:
     """The last `count` samples of each row. They do not reach back into the row before."""
-    return np.correlate(raw.ravel(), taps, "full")[: raw.size].reshape(raw.shape)[:, -count:]
+    used = raw[:, 1 - count - len(taps) :]
+    return np.correlate(used.ravel(), taps, "full")[: used.size].reshape(used.shape)[:, -count:]
 
 
 def _peaks(wave: Floats) -> list[list[_Peak]]:

@@ -29,11 +29,11 @@ class Seconds:
     def push(self, chunk: Chunk) -> None:
         """Samples that are no later than the ones before them are repeats, and are left out."""
         times, values = chunk.times, chunk.values
-        if times[0] <= self._latest:
+        if times.item(0) <= self._latest:
             first = times.searchsorted(self._latest, "right")
             times, values = times[first:], values[first:]
         if len(times):
-            self._latest = float(times[-1])
+            self._latest = times.item(-1)
             self.ring.push(times, values)
 
     def take(self, origin: float, earliest: int, last: int) -> tuple[Floats, list[bool]] | None:
@@ -41,7 +41,7 @@ class Seconds:
 
         A second with a gap in it is all NaN. One that has not arrived yet stays for a later call.
         """
-        if not len(self.ring):
+        if self._latest == -math.inf:
             return None
         base, rate = origin + self._shift_s, self._rate_hz
         last = min(last, math.floor(self._latest + self._hold_s - base + 1 / rate))
@@ -50,15 +50,16 @@ class Seconds:
             return None
         times, values = self.ring.held()
         points = _grid(last - first, rate) + (first + base)
-        nearest = times.searchsorted(points, "right") - 1
+        # The last sample up to each point. A point before all of them gets the first, at a negative age.
+        nearest = times[1:].searchsorted(points, "right")
         samples = values.take(nearest, 0).reshape(last - first, rate, -1)
-        age_s = points - times.take(nearest)
-        if nearest[0] >= 0 and age_s[age_s.argmax()] < self._hold_s:
+        age_s = np.subtract(points, times.take(nearest), points)
+        if age_s.item(0) >= 0 and age_s.item(age_s.argmax()) < self._hold_s:
             flags = [True] * (last - first)
         else:
-            whole = ((nearest >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
+            whole = ((age_s >= 0) & (age_s < self._hold_s)).reshape(-1, rate).all(1)
             samples[~whole], flags = np.nan, whole.tolist()
-        self.ring.release(max(0, int(nearest[-1])))
+        self.ring.release(nearest.item(-1))
         self.done = last
         return samples, flags
 

@@ -15,7 +15,8 @@ from .files import json_line
 log = logging.getLogger(__name__)
 
 MOST_WAITING_BYTES = 32_000_000
-_WRITE_BYTES = 1 << 16
+_WRITE_BYTES = 1 << 20
+"""A crowd's tick in one write. After each write, this thread waits 5 ms for its turn in the interpreter."""
 _PATIENCE_S = 1.0
 
 
