@@ -197,7 +197,9 @@ class Microphone(Sender):
 
     def stamp(self, stream, index, values, arrival):
         block, self._overflowed = microphone.Block(values, self._monotonic(arrival), self._overflowed), False
-        self._held = [index] if block.after_loss else [*self._held, index]
+        self._held.append(index)
         stamps, samples = self._stamper.add(block)
         for first in range(0, len(stamps), len(values)):
             yield stamps[first : first + len(values)], samples[first : first + len(values)], self._held.pop(0)
+        if block.after_loss:
+            self._held = self._held[-1:]
