@@ -4,6 +4,9 @@ BIN := .venv/bin
 unexport PYTHONDONTWRITEBYTECODE
 data = $(addprefix $(WER_MONITOR_DATA)/,$1)
 TRAIN = $(BIN)/wer-monitor train --overwrite --out models/bundled/$(@:model-%=%).onnx
+# Only the standard library's types differ on Windows, so the second pass takes the files that use such a module.
+SYSTEM_MODULES := os|sys|time|signal|socket|select|subprocess|asyncio|ctypes|resource|fcntl|termios|pwd|mmap|errno|stat|shutil|tempfile|pathlib|locale|threading|multiprocessing|platform|psutil
+SYSTEM_FILES = $(shell grep -rlE --include='*.py' '^\s*(import|from) ($(SYSTEM_MODULES))\b' devices models offline monitor)
 
 .PHONY: demo test fuzz lint models model-wearable model-eeg benchmark
 
@@ -21,7 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonplatform Linux
-	$(BIN)/pyright --pythonplatform Windows
+	$(BIN)/pyright --pythonplatform Windows $(SYSTEM_FILES)
 
 # These need WER_MONITOR_DATA, the folder that holds the datasets.
 models: model-wearable model-eeg model-voice-whisper model-voice-attributes
